@@ -1,0 +1,32 @@
+"""The order of the stages.
+
+A plan is a list of steps. A step's jobs start together and may add jobs of their own; when
+the last one closes, the next step starts.
+"""
+
+from nia.contracts import messages as m
+from nia.contracts.requests import ScoreRequest, StudyRequest
+
+Plan = list[list[type[m.Message]]]
+
+
+def plan(request: StudyRequest | ScoreRequest) -> Plan:
+    if isinstance(request, ScoreRequest):
+        return [[m.SplitTexts], [m.JoinScores]]
+    study = request.study
+    steps: list[tuple[object, list[type[m.Message]]]] = [
+        # Every file is read first, so that a mistake in one shows in seconds.
+        (study.events, [m.ReadEvents]),
+        (study.news, [m.ReadCompanies, m.ReadPrices]),
+        (study.events, [m.ReadPrices]),
+        (study.news, [m.ReadNews]),
+        (study.news, [m.GatherCorpus]),
+        (study.topics, [m.PlanTopics]),
+        (study.news, [m.PlanMentions]),
+        (study.sentiment, [m.PlanTones]),
+        (study.market.from_yahoo, [m.PlanFetches]),
+        (True, [m.BuildEvents]),
+        (True, [m.MeasureImpact]),
+        (True, [m.WriteReport]),
+    ]
+    return [step for wanted, step in steps if wanted]

@@ -1,0 +1,32 @@
+"""What a producer asks for. Files are already in the artefact store."""
+
+from nia.contracts.base import Contract
+from nia.contracts.study import Study
+
+MAX_FILE_BYTES = 2 << 30
+"""A file is read in memory, so a larger archive comes as several files."""
+
+
+class Upload(Contract):
+    name: str
+    """As the user wrote it: for messages, and for the format that its ending names."""
+    key: str
+    """In the artefact store: the SHA-256 of its content."""
+
+
+class StudyRequest(Contract):
+    study: Study
+    news: tuple[Upload, ...] = ()
+    companies: Upload | None = None
+    events: Upload | None = None
+    prices: tuple[Upload, ...] = ()
+
+    @property
+    def uploads(self) -> list[Upload]:
+        return list(filter(None, (*self.news, self.companies, self.events, *self.prices)))
+
+
+class ScoreRequest(Contract):
+    texts: Upload
+    out: str
+    """The output file's name, whose ending chooses its format."""

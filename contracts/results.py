@@ -1,0 +1,38 @@
+"""What `results.json` holds, and how its numbers are shown."""
+
+import math
+
+from nia.contracts.base import Contract
+from nia.contracts.study import Study
+
+
+class FunnelStep(Contract):
+    name: str
+    label: str
+    count: int
+    unit: str
+
+
+class Summary(Contract):
+    headline: str
+    finding: str
+    notes: list[str]
+    """What a reader must know before relying on the finding."""
+    parameters: Study
+    inputs: dict[str, str]
+    """Each file's SHA-256."""
+    versions: dict[str, str]
+    funnel: list[FunnelStep]
+    seconds: dict[str, float]
+    windows: list[dict[str, int | float | None]]
+
+
+def percent(fraction: float | None) -> str:
+    return "n/a" if fraction is None or math.isnan(fraction) else f"{fraction:+.2%}"
+
+
+def probability(p: float | None, equals: str = "") -> str:
+    if p is None or math.isnan(p):
+        return "n/a"
+    # Rounded down, so that a value under 0.05 never reads as 0.050.
+    return "< 0.001" if p < 0.001 else f"{equals}{math.floor(p * 1000 + 1e-9) / 1000:.3f}"

@@ -1,0 +1,161 @@
+"""The study file's sections."""
+
+from datetime import date
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from nia.contracts.base import Contract
+
+
+def _lower(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str | int) else value
+
+
+def _ordered(window: tuple[int, int]) -> tuple[int, int]:
+    if window[0] > window[1]:
+        raise ValueError(f"{list(window)} ends before it starts")
+    return window
+
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Code = Annotated[Text, AfterValidator(str.upper)]
+Day = Annotated[int, Field(ge=-2500, le=2500)]
+Window = Annotated[tuple[Day, Day], AfterValidator(_ordered)]
+AnyCase = BeforeValidator(_lower)
+OneOrMany = BeforeValidator(_listed)
+NotEmpty = Field(min_length=1)
+
+
+class News(Contract):
+    files: Annotated[tuple[Text, ...], OneOrMany, NotEmpty]
+    timezone: ZoneInfo | None = None
+    first: date | None = Field(None, alias="from")
+    last: date | None = Field(None, alias="to")
+    category: Annotated[tuple[Text, ...], OneOrMany] = ()
+
+    @model_validator(mode="after")
+    def _from_precedes_to(self) -> Self:
+        if self.first and self.last and self.first > self.last:
+            raise ValueError("`from` is later than `to`")
+        return self
+
+
+class Topics(Contract):
+    about: Text | None = None
+    ids: Annotated[tuple[int, ...], OneOrMany] = ()
+    method: Annotated[Literal["fast"], AnyCase] = "fast"
+
+    @model_validator(mode="after")
+    def _one_selection(self) -> Self:
+        if self.about and self.ids:
+            raise ValueError("give `about` or `ids`, not both")
+        return self
+
+
+class Entities(Contract):
+    companies: Text | None = None
+    tickers: Annotated[tuple[Code, ...], OneOrMany] = ()
+    sector: Text | None = None
+    match: Annotated[Literal["mentioned", "all"], AnyCase] = "mentioned"
+    min_relevance: int = Field(50, ge=0, le=100)
+
+    @model_validator(mode="after")
+    def _all_needs_a_list(self) -> Self:
+        if self.match == "all" and not (self.tickers or self.sector or self.companies):
+            raise ValueError('match = "all" needs `tickers`, `sector` or `companies`')
+        return self
+
+
+class Sentiment(Contract):
+    keep: Annotated[Literal["negative", "positive"] | None, AnyCase] = None
+    threshold: Annotated[Literal["mean"] | Annotated[float, Field(ge=-1, le=1)] | None, AnyCase] = (
+        None
+    )
+
+    @model_validator(mode="after")
+    def _threshold_needs_a_side(self) -> Self:
+        if self.threshold is not None and not self.keep:
+            raise ValueError('`threshold` needs keep = "negative" or "positive"')
+        return self
+
+
+class Events(Contract):
+    file: Text
+    timezone: ZoneInfo | None = None
+
+
+class Market(Contract):
+    prices: Text = "yahoo"
+    benchmark: Code | None = None
+    exchange: Code | None = None
+
+    @property
+    def from_yahoo(self) -> bool:
+        return self.prices.lower() == "yahoo"
+
+
+class Impact(Contract):
+    model: Annotated[Literal["market"], AnyCase] = "market"
+    returns: Annotated[Literal["simple", "log"], AnyCase] = "simple"
+    estimation: Window = (-250, -21)
+    min_gap: int = Field(20, ge=0)
+    windows: Annotated[tuple[Window, ...], Field(min_length=1, max_length=100)] = (
+        (-1, 1), (0, 0), (-5, 5), (-10, 10), (-20, 20), (-20, -11), (-10, 0), (0, 10), (11, 20),
+    )  # fmt: skip
+    preset: Annotated[Literal["nia-paper"] | None, AnyCase] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_preset(cls, given: object) -> object:
+        if isinstance(given, dict) and given.get("preset"):
+            return {"estimation": (-100, -21), "min_gap": 0} | given
+        return given
+
+    @model_validator(mode="after")
+    def _estimation_is_clean(self) -> Self:
+        first, last = self.estimation
+        if last - first + 1 < 20:
+            raise ValueError("`estimation` must span at least 20 trading days")
+        if last >= self.span[0]:
+            raise ValueError(
+                f"`estimation` ends on day {last}, but the windows start on day {self.span[0]}; "
+                f"end it on day {self.span[0] - 1} or earlier"
+            )
+        if len(set(self.windows)) < len(self.windows):
+            raise ValueError("`windows` lists a window twice")
+        return self
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first and the last day of any window."""
+        return min(start for start, _ in self.windows), max(end for _, end in self.windows)
+
+
+class Study(Contract):
+    name: Text = "Event study"
+    news: News | None = None
+    topics: Topics | None = None
+    entities: Entities = Field(default_factory=Entities)
+    sentiment: Sentiment | None = None
+    events: Events | None = None
+    market: Market = Field(default_factory=Market)
+    impact: Impact = Field(default_factory=Impact)
+
+    @model_validator(mode="after")
+    def _one_source_of_events(self) -> Self:
+        if not (self.news or self.events):
+            raise ValueError("a study needs a [news] section or an [events] section")
+        if self.events and (
+            self.news or self.topics or self.sentiment or self.entities != Entities()
+        ):
+            raise ValueError(
+                "[events] takes the place of [news], [topics], [entities] and [sentiment]; "
+                "remove it or them"
+            )
+        return self

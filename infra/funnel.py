@@ -1,0 +1,90 @@
+"""A study's filters, as queries. Each narrows the one before, by what the run has pinned."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy as sa
+
+from nia.infra.schema import articles, assignments, matches, members, mentions, tones
+from nia.infra.store import Run, Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Query = sa.Select[*tuple[Any, ...]]
+IN_ORDER = (articles.c.published, articles.c.wording, articles.c.revision)
+
+
+def corpus(run: Run) -> Query:
+    return sa.select(members.c.revision).filter_by(key=run.pins["corpus"])
+
+
+def on_topic(run: Run) -> Query:
+    topics = run.study.topics
+    if topics and topics.about:
+        return sa.select(matches.c.revision).filter_by(key=run.pins["about"], selected=True)
+    if topics and topics.ids:
+        assigned = sa.select(assignments.c.revision).filter_by(key=run.pins["topics"])
+        return assigned.where(assignments.c.topic.in_(topics.ids))
+    return corpus(run)
+
+
+def pairs(run: Run) -> Query:
+    """The pairs of an article and a company that pass `[entities]`."""
+    entities = run.study.entities
+    query = sa.select(mentions.c.revision, mentions.c.ticker, mentions.c.relevance)
+    query = query.where(
+        mentions.c.key == run.pins["mentions"], mentions.c.revision.in_(on_topic(run))
+    )
+    if entities.match == "all":
+        return query
+    if entities.tickers or entities.sector:
+        query = query.where(mentions.c.ticker.in_(run.pins["tickers"]))
+    return query.where(mentions.c.relevance >= entities.min_relevance)
+
+
+def toned_pairs(run: Run) -> Query:
+    """Those pairs with their tone, and whether it passes `[sentiment]`."""
+    same = (tones.c.revision == mentions.c.revision) & (tones.c.ticker == mentions.c.ticker)
+    scored = pairs(run).outerjoin_from(
+        mentions, tones, same & (tones.c.key == run.pins.get("tones", ""))
+    )
+    wanted = run.study.sentiment
+    kept: sa.ColumnElement[bool]
+    if not (wanted and wanted.keep):
+        kept = sa.true()
+    elif wanted.threshold is None:
+        kept = tones.c.label == wanted.keep
+    else:
+        mean = sa.func.avg(tones.c.score).over()
+        threshold = mean if wanted.threshold == "mean" else wanted.threshold
+        kept = tones.c.score < threshold if wanted.keep == "negative" else tones.c.score > threshold
+    kept = sa.func.coalesce(kept, False, type_=sa.Boolean)
+    return scored.add_columns(tones.c.score.label("sentiment"), tones.c.label, kept.label("kept"))
+
+
+def mentioned(run: Run, store: Store) -> "pd.DataFrame":
+    """`toned_pairs`, with each article's id, time and title."""
+    query = toned_pairs(run).join(articles, articles.c.revision == mentions.c.revision)
+    columns = (articles.c.id.label("article_id"), articles.c["published", "date_only", "title"])
+    return store.frame(query.add_columns(*columns).order_by(*IN_ORDER, mentions.c.ticker))
+
+
+def candidates(run: Run, store: Store) -> "pd.DataFrame":
+    """What may become an event: a `ticker`, when it was `published`, and any `reason` to drop it."""
+    if run.study.events:
+        return store.artefacts.get_frame(run.pins["listed_events"])
+    found = mentioned(run, store)
+    columns = ["ticker", "published", "date_only", "article_id", "title", "sentiment"]
+    return found.loc[found["kept"], columns].assign(reason="").reset_index(drop=True)
+
+
+def texts(store: Store, revisions: Sequence[int]) -> Iterator[list[Any]]:
+    """These articles, in this order, a few thousand at a time."""
+    query = sa.select(articles.c["revision", "published", "title", "body"])
+    for start in range(0, len(revisions), 4000):
+        batch = revisions[start : start + 4000]
+        rows = {
+            row[0]: row for row in store.database.rows(query.where(articles.c.revision.in_(batch)))
+        }
+        yield [rows[revision] for revision in batch]

@@ -1,0 +1,1 @@
+"""The one table reader, for news, prices, company lists, events and texts."""

@@ -1,0 +1,69 @@
+"""Progress and results, in a terminal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.table import Column, Table
+
+from nia.contracts.results import Summary, percent, probability
+
+if TYPE_CHECKING:
+    from nia.infra.ledger import StageProgress
+    from nia.producers.session import Watcher
+
+
+@contextmanager
+def progress() -> Iterator["Watcher"]:
+    """A bar for each stage; or, into a log, a line each time that the work moves on."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = TextColumn("{task.description:<12}"), BarColumn(), TextColumn("{task.fields[note]}")
+    bars = Progress(*columns, console=console, auto_refresh=False, disable=not console.is_terminal)
+    tasks: dict[str, TaskID] = {}
+    logged: dict[str, int] = {}
+
+    def watch(stages: list["StageProgress"]) -> None:
+        for stage, closed, total, seconds in stages:
+            note = f"{closed}/{total} jobs, {seconds:.1f} s"
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, note=note)
+            bars.update(tasks[stage], completed=closed, total=total, note=note)
+            if bars.disable and closed > logged.get(stage, 0):
+                logged[stage] = closed
+                console.print(f"{stage:<12} {note}")
+        bars.refresh()
+
+    with bars:
+        yield watch
+
+
+def show(summary: Summary) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(f"\n{summary.parameters.name}", style="bold")
+    funnel = Table("Funnel", Column(justify="right"), "", box=box.SIMPLE_HEAD)
+    for step in summary.funnel:
+        funnel.add_row(step.label, f"{step.count:,}", step.unit)
+    console.print(funnel)
+    names = ("n", "MCAR", "Median", "95% interval", "p", "Adj. p", "K-P p")
+    windows = Table(
+        "Window",
+        *(Column(name, justify="right") for name in names),
+        box=box.SIMPLE_HEAD,
+        padding=(0, 0, 0, 1),
+        show_edge=False,
+    )
+    for row in summary.windows:
+        windows.add_row(
+            f"[{row['start']}, {row['end']}]",
+            str(row["n"]),
+            *(percent(row[name]) for name in ("mcar", "median")),
+            f"{percent(row['ci_low'])}, {percent(row['ci_high'])}",
+            *(probability(row[name]) for name in ("p_value", "p_adjusted", "p_kolari_pynnonen")),
+        )
+    if summary.windows[0]["n"]:
+        console.print(windows, "")
+    console.print(f"{summary.headline}.", style="bold")
+    console.print(summary.finding, *summary.notes, sep="\n")

@@ -1,0 +1,141 @@
+"""Find where an article names the companies of a list."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+
+from nia.infra.exchanges import symbol
+from nia.workers.entities.companies import Company
+from nia.workers.entities.names import LEGAL, Strength, forms, initials, known_words
+from nia.workers.text.sentences import Span
+
+_FIRST = re.compile(r"(?<![\w&$])[a-z]?[A-Z0-9À-Þ][^\W_]*")
+_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,? {1,2}|[-*'’/])([^\W_]+)")
+_SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
+# Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
+_CODE = re.compile(
+    r"(?:[(<] ?(?:[A-Za-z ]{3,14}: ?)?|\$(?=[A-Z]))([A-Z0-9]{1,6}(?:[ab]|[-.][AB]\b)?)(\.[A-Z]{1,2})?\b(?: ?[)>])?"
+)
+_US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
+_NAME_BEFORE = re.compile(r"\b[A-Z]\w* $")
+_NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
+_STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
+_ACTS = re.compile(
+    r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|won|lost|hit|cut|fell|rose|stock|profit|ceo|cfo|chief|q[1-4])\b"
+)
+
+
+class Linker:
+    def __init__(self, companies: list[Company]) -> None:
+        self.named: dict[str, dict[Company, Strength]] = defaultdict(dict)
+        self.coded: dict[str, list[Company]] = defaultdict(list)
+        self.acronyms: dict[str, dict[Company, Strength]] = defaultdict(dict)
+        for company in companies:
+            for form, strength in forms(company):
+                self.named[form][company] = max(strength, self.named[form].get(company, strength))
+            self.coded[symbol(company.ticker)].append(company)
+            code = company.ticker.partition(".")[0]
+            letters = initials(company)
+            for acronym in letters | {code} if len(code) > 2 and code.isalpha() else letters:
+                is_plain = len(code) > 2 and known_words().isdisjoint((code, code.lower()))
+                alone = acronym == code and code in letters and is_plain  # "AIG"
+                self.acronyms[acronym][company] = Strength.WORD if alone else Strength.HINT
+        self.beginnings = {
+            form[:length] for form in self.named for length in range(1, len(form) + 1)
+        }
+
+    def link(self, text: str, day: date) -> dict[str, list[Span]]:
+        """The places where each ticker's company is named. `text` starts with the title's line."""
+        named: set[Company] = set()
+        coded: set[Company] = set()
+        places: list[tuple[Span, dict[Company, Strength]]] = []
+        codes = {code.start(): code for code in _CODE.finditer(text)}
+        for code in codes.values():
+            ending = "" if code[2] in _US_ENDINGS else code[2] or ""
+            owners = self.coded.get(symbol(re.sub(r"([ab])$", r"-\1", code[1]) + ending), [])
+            if code[0].startswith("$"):
+                named.update(owners)
+                places.append((code.span(), dict.fromkeys(owners, Strength.NAME)))
+            elif code[0].endswith((")", ">")):
+                coded.update(owners)
+        inside_codes = {code.start(1) for code in codes.values() if code[0].endswith((")", ">"))}
+        for (start, end), meant in self._names(text):
+            if start in inside_codes:
+                continue
+            suffix = _SUFFIX.match(text, end)
+            end = suffix.end() if suffix else end
+            has_code = any(at in codes for at in range(end, end + 4))
+            alone = bool(suffix) or _stands_alone(text, start, end)
+            meant = {c: s for c, s in meant.items() if s is Strength.NAME or alone or has_code}
+            for company, strength in meant.items():
+                # Tickers are reused, so a code counts only beside a form of the name.
+                if strength is Strength.NAME or (has_code and company in coded) or (strength is Strength.WORD and (
+                    suffix or (alone and _is_a_name(text, start, end))
+                )):
+                    named.add(company)
+            places.append(((start, end), meant))
+        found = defaultdict(list)
+        for span, meant in sorted(places, key=lambda place: place[0]):
+            live = {
+                c: s for c, s in meant.items() if c in named and c.valid_from <= day <= c.valid_to
+            }
+            best = [company for company, strength in live.items() if strength == max(live.values())]
+            # Share classes have one name, and all are meant. A hint that fits two names is no help.
+            if (
+                len({company.ticker for company in best}) == 1
+                or max(live.values(), default=0) is Strength.NAME
+            ):
+                for ticker in {company.ticker for company in best}:
+                    found[ticker].append(span)
+        return dict(found)
+
+    def _names(self, text: str) -> Iterator[tuple[Span, dict[Company, Strength]]]:
+        """The longest form that starts at each capital, and the companies that it may mean."""
+        reached = 0
+        for first in _FIRST.finditer(text):
+            if first.start() < reached:
+                continue
+            key, end, last = first[0].casefold(), first.end(), first[0]
+            longest = (end, self.acronyms[last]) if last in self.acronyms else None
+            while key in self.beginnings:
+                if (
+                    key in self.named
+                    and not key.isdigit()
+                    and (not last.islower() or last in ("s", "com"))
+                ):
+                    acronyms = self.acronyms.get(last, {}) if end == first.end() else {}
+                    longest = end, acronyms | self.named[key]
+                if not (following := _NEXT.match(text, end)):
+                    break
+                key, end, last = key + following[1].casefold(), following.end(), following[1]
+            if longest:
+                reached = longest[0]
+                yield (first.start(), reached), longest[1]
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Not a part of a longer name, as in "Southern California". Title Case cannot show that."""
+    title_end = text.find("\n")
+    if start < title_end and not re.search(r"\b[a-z]{4}", text[:title_end]):
+        return True
+    before = _NAME_BEFORE.search(text, max(start - 30, 0), start)
+    if before and not (
+        before[0].strip().lower() in known_words() and _starts_sentence(text, before.start())
+    ):
+        return False
+    return not _NAME_AFTER.match(text, end)
+
+
+def _starts_sentence(text: str, start: int) -> bool:
+    return start == 0 or bool(_STARTS_SENTENCE.search(text, max(start - 6, 0), start))
+
+
+def _is_a_name(text: str, start: int, end: int) -> bool:
+    """Mid-sentence, the capital says so. Where any word would have one, what follows must."""
+    if text[start:end].lower() not in known_words():
+        return True
+    title_end = text.find("\n")
+    if start < title_end and not re.search(r"\b[a-z]{4}", text[:title_end]):
+        return start == 0 and bool(_ACTS.match(text, end))
+    return not _starts_sentence(text, start) or bool(_ACTS.match(text, end))

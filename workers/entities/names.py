@@ -1,0 +1,102 @@
+"""The forms in which news writes a company's name, derived from the name by rule."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import cache
+from pathlib import Path
+
+from nia.workers.entities.companies import Company
+
+WORDS = Path(__file__).parent / "data/words.txt"
+LEGAL = frozenset(
+    "inc incorporated corp corporation co cos company companies ltd limited plc llc lp nv sa ag se".split()
+)
+_GENERIC = frozenset(
+    """
+    group holdings holding financial services international bancorp bancorporation bancshares trust
+    reit industries technologies technology systems enterprises resources communications com stores
+    laboratories pharmaceuticals brands worldwide global platforms
+    """.split()
+)
+_ABBREVIATED = {
+    "intl": "international", "svc": "services", "svcs": "services", "gp": "group",
+    "grp": "group", "mgmt": "management", "hldgs": "holdings", "natl": "national",
+}
+
+
+class Strength(IntEnum):
+    HINT = 1
+    """Counts only where something else in the article names the company: "Goldman"."""
+    WORD = 2
+    """An everyday word too, so it counts where it is used as a name: "Apple"."""
+    NAME = 3
+    """Can mean nothing else: "Wells Fargo", "Apple Inc"."""
+
+
+@cache
+def known_words() -> frozenset[str]:
+    """Everyday words in lower case, and well-known names of people and places with a capital."""
+    return frozenset(WORDS.read_text().split())
+
+
+def words_of(name: str) -> list[str]:
+    name = re.sub(r"\([^)]*\)|\s/.*|/\w+/|['’]|(?<=\b\w)\.(?=\w\b)", "", name.casefold())
+    return [_ABBREVIATED.get(word, word) for word in re.findall(r"[^\W_]+", name) if word != "and"]
+
+
+def forms(company: Company) -> Iterator[tuple[str, Strength]]:
+    """Each form with no case, spacing or punctuation, so that "J.P. Morgan" is "JPMorgan"."""
+    for alias in company.aliases:
+        if words := words_of(alias):
+            yield "".join(words), _strength(words)
+    words = words_of(re.sub(r"\s+(?:(?i:class|cl\.?) )?[ABC]$", "", company.name))
+    words = words[words[:1] == ["the"] and len(words) > 1 :]
+    while len(words) > 1 and words[-1] in LEGAL:
+        words.pop()
+    if not words:
+        return
+    yield "".join(words), _strength(words)
+    short = list(words)
+    while len(short) > 1 and short[-1] in _GENERIC | LEGAL:
+        short.pop()
+        # "American International" is not "American", nor does it always mean the insurer.
+        yield (
+            "".join(short),
+            Strength.HINT
+            if all(map(_is_known, short)) and not _has_proper(short)
+            else Strength.NAME,
+        )
+    for count in range(1, len(short)):
+        if short[count - 1] not in ("of", "the") and len(lead := "".join(short[:count])) > 2:
+            is_coined = count == 1 and len(lead) > 4 and not _is_known(lead)
+            yield lead, Strength.WORD if is_coined else Strength.HINT
+    if len(short) > 1 and short[-1] not in known_words():
+        yield short[-1], Strength.HINT  # "Schwab"
+    if len(words) == 1 and len(words[0]) > 7 and words[0][:4] not in known_words():
+        yield words[0][:4], Strength.HINT  # "Citi"
+    if len(words) == 3 and words[1] == "of":
+        yield f"{words[0][0]}of{words[2][0]}", Strength.HINT  # "BofA"
+
+
+def initials(company: Company) -> set[str]:
+    words = [word for word in words_of(company.name) if word not in LEGAL | {"of", "the"}]
+    letters = "".join(word[0] for word in words).upper()
+    return {letters[:count] for count in range(2, len(letters) + 1)}
+
+
+def _is_known(word: str) -> bool:
+    return len(word) < 3 or not known_words().isdisjoint(
+        (word, word.title(), word.upper(), word.removesuffix("s"))
+    )
+
+
+def _has_proper(words: list[str]) -> bool:
+    """Two words, of which one is no everyday word, make a name: "Goldman Sachs"."""
+    return len(words) > 1 and any(
+        word not in known_words() and word != "american" for word in words
+    )
+
+
+def _strength(words: list[str]) -> Strength:
+    return Strength.WORD if len(words) == 1 and _is_known(words[0]) else Strength.NAME

@@ -1,0 +1,51 @@
+"""Day 0, and which candidates are events of their own."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+
+class Sessions(NamedTuple):
+    dates: NDArray[np.datetime64]
+    closes: NDArray[np.datetime64]
+    """In UTC."""
+
+
+def sessions_of(exchange: str, first_year: int, last_year: int) -> Sessions:
+    """Those years, as far as the exchange's calendar is known."""
+    from exchange_calendars import calendar_utils
+
+    calendar = calendar_utils._default_calendar_factories[calendar_utils.resolve_alias(exchange)]
+    start, end = pd.Timestamp(first_year, 1, 1), pd.Timestamp(last_year, 12, 31)
+    start, end = max(start, calendar.bound_min() or start), min(end, calendar.bound_max() or end)
+    if start >= end:
+        return Sessions(np.array([], "M8[us]"), np.array([], "M8[us]"))
+    closes = calendar(start=start, end=end).closes
+    return Sessions(closes.index.to_numpy("M8[us]"), closes.dt.tz_convert(None).to_numpy("M8[us]"))
+
+
+def day0_positions(candidates: pd.DataFrame, sessions: Sessions) -> NDArray[np.int64]:
+    """The first session that closes after each time; for a bare date, that day's or the next."""
+    times = candidates["published"].dt.tz_convert(None).to_numpy("M8[us]")
+    on_or_after = np.searchsorted(sessions.dates, times, side="left")
+    return np.where(
+        candidates["date_only"], on_or_after, np.searchsorted(sessions.closes, times, side="right")
+    )
+
+
+def follow_ups(tickers: list[str], positions: list[int], min_gap: int) -> list[int]:
+    """For each candidate, in time order: how many sessions it follows its firm's last event by.
+
+    It is -1 for a candidate that is an event of its own. One that is not does not restart the gap.
+    """
+    last: dict[str, int] = {}
+    gaps = []
+    for ticker, position in zip(tickers, positions, strict=True):
+        if ticker in last and position - last[ticker] < max(min_gap, 1):
+            gaps.append(position - last[ticker])
+        else:
+            last[ticker] = position
+            gaps.append(-1)
+    return gaps

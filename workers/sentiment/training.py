@@ -1,0 +1,91 @@
+"""Fine-tune the built-in model: `python -m nia.workers.sentiment.training DATA WEIGHTS`."""
+
+import random
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import torch
+from transformers import AutoTokenizer
+
+from nia.workers.sentiment.datasets import SETS, Example
+from nia.workers.sentiment.passages import LABELS, prepare
+from nia.workers.text.base_model import MeanPooled, save_delta
+from nia.workers.text.models import BASE
+
+EPOCHS = 4
+BATCH = 32
+LEARNING_RATE = 1.5e-4
+SEED = 0
+
+
+def with_whole_texts(examples: list[Example]) -> list[Example]:
+    """Where a text is equally good for all its companies, that is also its tone as a whole."""
+    labels = defaultdict(set)
+    for example in examples:
+        if example.target:
+            labels[example.text].add(example.label)
+    whole = [
+        Example(text, "", *tones, "train") for text, tones in labels.items() if len(tones) == 1
+    ]
+    return examples + whole
+
+
+def batches(examples: list[Example], shuffler: random.Random) -> list[list[Example]]:
+    """Batches of about one length, which halves the padding, in a random order."""
+    ordered = sorted(examples, key=lambda e: len(prepare(e.text)) + shuffler.gauss(0, 8))
+    found = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
+    shuffler.shuffle(found)
+    return found
+
+
+def train(folder: Path, weights: Path) -> None:
+    torch.manual_seed(SEED)
+    shuffler = random.Random(SEED)
+    sets = {name: list(read(folder)) for name, read in SETS.items()}
+    examples = with_whole_texts([e for found in sets.values() for e in found if e.split == "train"])
+    tokenizer = AutoTokenizer.from_pretrained(BASE)
+    model = MeanPooled()
+    # The embeddings are half of the model. Frozen, they need not be shipped.
+    model.bert.embeddings.requires_grad_(False)
+    head = torch.nn.Linear(model.bert.config.hidden_size, len(LABELS))
+    trained = [p for p in (*model.parameters(), *head.parameters()) if p.requires_grad]
+    optimiser = torch.optim.AdamW(trained, LEARNING_RATE, weight_decay=0.01, fused=True)
+    steps = EPOCHS * len(batches(examples, shuffler))
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (0.06 * steps), (steps - step) / (0.94 * steps))
+    )
+    has_bf16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+    def logits_and_labels(batch: list[Example]) -> tuple[torch.Tensor, torch.Tensor]:
+        texts = [prepare(e.text, e.target) for e in batch]
+        tokens = tokenizer(texts, padding=True, truncation=True, max_length=96, return_tensors="pt")
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_bf16):
+            pooled = model(tokens["input_ids"], tokens["attention_mask"])
+        return head(pooled.float()), torch.tensor([LABELS.index(e.label) for e in batch])
+
+    for epoch in range(1, EPOCHS + 1):
+        model.train()
+        for batch in batches(examples, shuffler):
+            loss = torch.nn.functional.cross_entropy(
+                *logits_and_labels(batch), label_smoothing=0.05
+            )
+            torch.autograd.backward(loss)
+            torch.nn.utils.clip_grad_norm_(trained, 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+        model.eval()
+        for name, found in sets.items():
+            if held_out := [e for e in found if e.split == "validation"]:
+                with torch.no_grad():
+                    scored = map(logits_and_labels, batches(held_out, shuffler))
+                    right = sum(
+                        int((logits.argmax(1) == labels).sum()) for logits, labels in scored
+                    )
+                print(f"epoch {epoch}: {name} validation {right / len(held_out):.3f}", flush=True)
+    save_delta(model, head, weights)
+
+
+if __name__ == "__main__":
+    train(Path(sys.argv[1]), Path(sys.argv[2]))

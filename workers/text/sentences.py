@@ -1,0 +1,34 @@
+"""The parts of a news story."""
+
+import re
+from collections.abc import Iterator
+
+Span = tuple[int, int]
+
+_SIGN_OFF = re.compile(r"\(\s*(?:Additional r|R)eporting by|\(\s*(?:Editing|Writing|Compiled) by")
+_DATELINE = re.compile(r"[^\n.]{0,60}?(?:\.[^\n]{0,20}?)?\([\w .]{2,25}\) +[-–—]+ +")
+_BREAK = re.compile(r"\s*\n\s*|(?<=[.!?])[\"”’']? +(?=[\"“]?[A-Z])")
+_ABBREVIATION = re.compile(
+    r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Jr|Inc|Corp|Co|Ltd|No|vs?|Sen|Rep|Gov))\.$"
+)
+
+
+def story(body: str) -> str:
+    """The body without the closing credits, whose names are not news."""
+    found = _SIGN_OFF.search(body, max(len(body) - 600, 0))
+    return body[: found.start()] if found else body
+
+
+def sentences(title: str, body: str) -> Iterator[Span]:
+    """Offsets into the title, a newline and the body. The title comes first, even if empty."""
+    yield 0, len(title)
+    shift = len(title) + 1
+    dateline = _DATELINE.match(body)
+    start = dateline.end() if dateline else 0
+    for gap in _BREAK.finditer(body, start):
+        if "\n" in gap[0] or not _ABBREVIATION.search(body, max(gap.start() - 6, 0), gap.start()):
+            if gap.start() > start:
+                yield shift + start, shift + gap.start()
+            start = gap.end()
+    if start < len(body):
+        yield shift + start, shift + len(body)

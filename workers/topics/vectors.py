@@ -1,0 +1,61 @@
+"""Cheap article vectors: TF-IDF that leans on the headline and the lead."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
+from sparse_dot_topn import sp_matmul_topn
+
+from nia.workers.text.terms import Counts, Matrix
+
+TERMS_AN_ARTICLE = 48
+"""More gives slightly more coherent topics; the neighbour search grows with its square."""
+
+
+def weighted_counts(counts: Counts) -> Matrix:
+    weighted = Matrix(counts.body + 5 * counts.title + 3 * counts.lead)
+    weighted.data = 1 + np.log(weighted.data)
+    return weighted
+
+
+def inverse_frequency(weighted: Matrix, fewest: ArrayLike = 2) -> NDArray[np.float32]:
+    """Zero for a term in under `fewest` articles: a term that only one has joins it to none."""
+    frequency = np.bincount(weighted.indices, minlength=weighted.shape[1])
+    weights = np.log((1 + weighted.shape[0]) / np.maximum(frequency, 1))
+    return np.where(frequency >= np.asarray(fewest), weights, 0).astype(np.float32)
+
+
+def scale_columns(matrix: Matrix, weights: NDArray[np.float32]) -> Matrix:
+    return Matrix(
+        (matrix.data * weights[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
+    )
+
+
+def unit_rows(matrix: Matrix) -> Matrix:
+    lengths = np.sqrt(matrix.power(2).sum(1)).clip(1e-12)
+    data = matrix.data / np.repeat(lengths, np.diff(matrix.indptr))
+    return Matrix((data, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def top_products(left: Matrix, right: Matrix, count: int, above: float = 0.0) -> Matrix:
+    """The largest entries in each row of a product, largest first. No row affects another."""
+    operands = (sparse.csr_matrix(side, dtype=np.float32) for side in (left, right))
+    return Matrix(
+        sp_matmul_topn(*operands, max(min(count, right.shape[1]), 1), threshold=above, sort=True)
+    )
+
+
+def strongest(matrix: Matrix, count: int) -> Matrix:
+    return top_products(matrix, Matrix(sparse.eye_array(matrix.shape[1])), count)
+
+
+def sum_by_group(groups: NDArray[np.int64], matrix: Matrix, count: int) -> Matrix:
+    """One row for each group from 0. Rows of group -1 are left out."""
+    rows = np.flatnonzero(groups >= 0)
+    membership = Matrix(
+        (np.ones(len(rows), np.float32), (groups[rows], rows)), (count, len(groups))
+    )
+    return Matrix(membership @ matrix)
+
+
+def article_vectors(weighted: Matrix, weights: NDArray[np.float32]) -> Matrix:
+    return unit_rows(strongest(scale_columns(weighted, weights), TERMS_AN_ARTICLE))
