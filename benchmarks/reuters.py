@@ -23,3 +23,17 @@ def news(year):
 
 def kinds():
     return json.loads((DATA / "news/kinds.json").read_text())
+
+
+def study_file(folder, files, about=LEGAL, more=""):
+    """Negative news of one kind, about the financials of the S&P 500."""
+    path = folder / "study.toml"
+    path.write_text(f"""
+        news.files = {json.dumps(list(map(str, files)))}
+        topics.about = "{about}"
+        entities = {{ companies = "{DATA}/companies/sp500_2013.csv", sector = "Financials" }}
+        sentiment.keep = "negative"
+        market = {{ prices = "{DATA}/prices/us.parquet", benchmark = "^GSPC" }}
+        {more}
+    """)
+    return path

@@ -35,8 +35,8 @@ NotEmpty = Field(min_length=1)
 class News(Contract):
     files: Annotated[tuple[Text, ...], OneOrMany, NotEmpty]
     timezone: ZoneInfo | None = None
-    first: date | None = Field(None, alias="from")
-    last: date | None = Field(None, alias="to")
+    first: date | None = Field(default=None, alias="from")
+    last: date | None = Field(default=None, alias="to")
     category: Annotated[tuple[Text, ...], OneOrMany] = ()
 
     @model_validator(mode="after")
@@ -63,7 +63,7 @@ class Entities(Contract):
     tickers: Annotated[tuple[Code, ...], OneOrMany] = ()
     sector: Text | None = None
     match: Annotated[Literal["mentioned", "all"], AnyCase] = "mentioned"
-    min_relevance: int = Field(50, ge=0, le=100)
+    min_relevance: int = Field(default=50, ge=0, le=100)
 
     @model_validator(mode="after")
     def _all_needs_a_list(self) -> Self:
@@ -104,7 +104,7 @@ class Impact(Contract):
     model: Annotated[Literal["market"], AnyCase] = "market"
     returns: Annotated[Literal["simple", "log"], AnyCase] = "simple"
     estimation: Window = (-250, -21)
-    min_gap: int = Field(20, ge=0)
+    min_gap: int = Field(default=20, ge=0)
     windows: Annotated[tuple[Window, ...], Field(min_length=1, max_length=100)] = (
         (-1, 1), (0, 0), (-5, 5), (-10, 10), (-20, 20), (-20, -11), (-10, 0), (0, 10), (11, 20),
     )  # fmt: skip

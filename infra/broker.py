@@ -7,6 +7,7 @@ from typing import Any
 from celery import Celery
 from kombu.exceptions import OperationalError
 
+from nia.contracts.errors import RunError
 from nia.contracts.messages import Message
 
 log = logging.getLogger(__name__)
@@ -42,3 +43,20 @@ def publish(app: "Celery[Any]", jobs: Iterable[tuple[int, Message]]) -> None:
             app.send_task(message.task, arguments, queue=message.queue)
     except OperationalError as error:
         log.info("The broker is out of reach: %s", error)
+
+
+def wait_for_broker(app: Any) -> None:
+    with app.connection_for_write() as broker:
+        try:
+            broker.ensure_connection(timeout=10, interval_start=0.05, interval_step=0.05)
+        except OperationalError as error:
+            raise RunError(f"Cannot reach the broker at {broker.as_uri()}: {error}") from error
+
+
+def is_empty(app: Any, queue: str) -> bool:
+    """False too while the broker is out of reach, when publishing again would be no use."""
+    with app.pool.acquire(block=True) as broker:
+        try:
+            return not broker.default_channel.queue_declare(queue).message_count
+        except (OperationalError, *broker.connection_errors):
+            return False

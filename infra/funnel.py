@@ -66,12 +66,12 @@ def toned_pairs(run: Run) -> Query:
 def mentioned(run: Run, store: Store) -> "pd.DataFrame":
     """`toned_pairs`, with each article's id, time and title."""
     query = toned_pairs(run).join(articles, articles.c.revision == mentions.c.revision)
-    columns = (articles.c.id.label("article_id"), articles.c["published", "date_only", "title"])
+    columns = (articles.c.id.label("article_id"), *articles.c["published", "date_only", "title"])
     return store.frame(query.add_columns(*columns).order_by(*IN_ORDER, mentions.c.ticker))
 
 
 def candidates(run: Run, store: Store) -> "pd.DataFrame":
-    """What may become an event: a `ticker`, when it was `published`, and any `reason` to drop it."""
+    """What may become an event: a `ticker`, when `published`, and any `reason` to drop it."""
     if run.study.events:
         return store.artefacts.get_frame(run.pins["listed_events"])
     found = mentioned(run, store)
@@ -81,7 +81,7 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
 
 def texts(store: Store, revisions: Sequence[int]) -> Iterator[list[Any]]:
     """These articles, in this order, a few thousand at a time."""
-    query = sa.select(articles.c["revision", "published", "title", "body"])
+    query = sa.select(*articles.c["revision", "published", "title", "body"])
     for start in range(0, len(revisions), 4000):
         batch = revisions[start : start + 4000]
         rows = {

@@ -48,7 +48,7 @@ class Store:
     def run(self, run: int) -> Run:
         pinned = self.database.rows(sa.select(pins.c.name, pins.c.value).filter_by(run=run))
         (request,) = self.values(sa.select(runs.c.request).filter_by(id=run))
-        return Run(run, request, {name: value for name, value in pinned})
+        return Run(run, request, {row.name: row.value for row in pinned})
 
     def product(self, key: str) -> Any:
         """What was stored under this fingerprint, or None if it is still to be computed."""

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
-
-from kombu.exceptions import OperationalError
 
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.infra import settings
-from nia.infra.broker import celery_app, publish
+from nia.infra.broker import celery_app, is_empty, publish, wait_for_broker
 from nia.infra.deployment import Deployment
 from nia.infra.ledger import StageProgress
 from nia.infra.store import Store
@@ -30,21 +29,11 @@ class Session:
     ) -> dict[str, Any]:
         """Wait for the run, sweeping up after dead workers meanwhile, and return its pins."""
         ledger = self.store.ledger
-        with celery_app(self.deployment.broker_url) as app, app.connection_for_write() as broker:
-
-            def is_empty(queue: str) -> bool:
-                try:
-                    return not broker.default_channel.queue_declare(queue).message_count
-                except (OperationalError, *broker.connection_errors):
-                    return False
-
+        with celery_app(self.deployment.broker_url) as app:
             try:
-                broker.ensure_connection(
-                    timeout=15, interval_start=0.05, interval_step=0.05, interval_max=1
-                )
-            except OperationalError as error:
+                wait_for_broker(app)
+            finally:
                 self.deployment.check()
-                raise RunError(f"Cannot reach the broker at {broker.as_uri()}: {error}") from error
             run, first = ledger.submit(request)
             publish(app, first)
             while True:
@@ -56,5 +45,5 @@ class Session:
                 if state != "running":
                     raise (InputError if state == "refused" else RunError)(problem)
                 self.deployment.check()
-                publish(app, ledger.sweep(run, is_empty))
+                publish(app, ledger.sweep(run, partial(is_empty, app)))
                 time.sleep(POLL_SECONDS)

@@ -21,7 +21,8 @@ def read_study(path: Path) -> Study:
         return Study.model_validate(tomllib.loads(decode(str(path), _content(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
-            f"{path} is not valid TOML: {error}. Put text in straight quotes, and write paths with /."
+            f"{path} is not valid TOML: {error}. "
+            "Put text in straight quotes, and write paths with /."
         ) from error
     except ValidationError as error:
         problems = dict.fromkeys(map(_explain, error.errors()))
@@ -44,7 +45,7 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
     return StudyRequest(
         study=study,
         companies=one("[entities] companies", study.entities.companies),
-        events=one("[events] file", study.events and study.events.file),
+        events=one("[events] file", study.events.file if study.events else None),
         prices=() if study.market.from_yahoo else uploads("[market] prices", study.market.prices),
         news=uploads("[news] files", *study.news.files) if study.news else (),
     )

@@ -7,16 +7,15 @@ from nia.infra.tables.reader import Table
 
 _POINT = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})?(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _COMMA = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)?(?:,\d*)?(?:[eE][-+]?\d+)?"
+_DECORATION = "[\\s\u00a0\u202f'’$€£¥]|^[A-Z]{3} | [A-Z]{3}$"
 _NOTHING = ("", "-", "–", "—", ".", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none")
 
 
 def read_numbers(table: Table, column: str) -> "pd.Series[float]":
-    """An empty cell, or a usual mark for one, is NaN. Any other cell that is no number is flagged."""
+    """An empty cell, or a usual mark for one, is NaN. Any other non-number is flagged."""
     if pd.api.types.is_numeric_dtype(table.frame[column]):
         return table.frame[column].astype(float)
-    text = table.text(column).str.replace(
-        "[\\s\u00a0\u202f'’$€£¥]|^[A-Z]{3} | [A-Z]{3}$", "", regex=True
-    )
+    text = table.text(column).str.replace(_DECORATION, "", regex=True)
     text = text.str.replace("−", "-")
     empty = text.str.lower().isin(_NOTHING)
     has_digit = text.str.contains(r"^[-+.,]*\d")
@@ -25,8 +24,8 @@ def read_numbers(table: Table, column: str) -> "pd.Series[float]":
     either = text[point & comma & text.str.contains(",")]
     if len(either) and not (only_point or only_comma):
         raise InputError(
-            f"{table.name}, row {either.index[0]}: {column} {either.iloc[0]!r} is ambiguous: no row "
-            "shows whether the comma marks decimals or thousands. Use a decimal point."
+            f"{table.name}, row {either.index[0]}: {column} {either.iloc[0]!r} is ambiguous: "
+            "no row shows whether the comma marks decimals or thousands. Use a decimal point."
         )
     if only_comma > only_point:
         fits, text = comma, text.str.replace(".", "").str.replace(",", ".")

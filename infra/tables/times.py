@@ -13,9 +13,25 @@ from nia.infra.tables.reader import Table
 _ZONES = {
     name: int(hours * 3600)
     for name, hours in {
-        "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
-        "BST": 1, "CET": 1, "CEST": 2, "HKT": 8, "SGT": 8, "JST": 9, "AEST": 10, "AEDT": 11,
-        "UTC": 0, "GMT": 0, "Z": 0,
+        "EST": -5,
+        "EDT": -4,
+        "CST": -6,
+        "CDT": -5,
+        "MST": -7,
+        "MDT": -6,
+        "PST": -8,
+        "PDT": -7,
+        "BST": 1,
+        "CET": 1,
+        "CEST": 2,
+        "HKT": 8,
+        "SGT": 8,
+        "JST": 9,
+        "AEST": 10,
+        "AEDT": 11,
+        "UTC": 0,
+        "GMT": 0,
+        "Z": 0,
     }.items()
 }
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
@@ -34,8 +50,7 @@ def read_times(
     date_only = offset.isna() & (clock == clock.dt.normalize())
     offset = offset.mask(date_only, pd.Timedelta(0))
     # In the hour that a clock change repeats or skips, take the later reading.
-    standard = [False] * len(clock)
-    local = clock.dt.tz_localize(zone, ambiguous=standard, nonexistent="shift_forward")
+    local = clock.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
     return (clock - offset).dt.tz_localize("UTC").fillna(local.dt.tz_convert("UTC")), date_only
 
 
@@ -62,7 +77,7 @@ def _read_clocks(
         day_first = _day_comes_first(table.name, column, list(texts))
         times = [_parse(text, day_first) for text in texts]
         clocks = pd.DatetimeIndex([t and t.replace(tzinfo=None) for t in times], dtype="M8[us]")
-        offsets = pd.TimedeltaIndex([t and t.utcoffset() for t in times], dtype="m8[us]")
+        offsets = pd.Index([t and t.utcoffset() for t in times], dtype="m8[us]")
         clock, offset = (
             pd.Series(clocks[codes], cells.index),
             pd.Series(offsets[codes], cells.index),

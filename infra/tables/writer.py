@@ -18,7 +18,9 @@ def write_table(name: str, frame: pd.DataFrame) -> bytes:
             return frame.to_json(
                 orient="records", lines=True, date_format="iso", force_ascii=False
             ).encode()
-    safe = frame.assign(**{c: _as_text(frame[c]) for c in frame.select_dtypes(["str", "object"])})
+    safe = frame.assign(
+        **{str(c): _as_text(frame[c]) for c in frame.select_dtypes(["str", "object"])}
+    )
     header = _as_text(pd.Series(frame.columns)).tolist()
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 

@@ -15,7 +15,7 @@ class Axes:
 
     @classmethod
     def around(cls, days: Iterable[int], values: Iterable[float]) -> Self:
-        """Axes that hold these values and zero. A curve starts from zero, the day before its first."""
+        """Axes that hold these values. A curve starts from zero, the day before its first."""
         days, values = list(days), [0, *filter(math.isfinite, values)]
         step = _round_step((max(values) - min(values) or 0.01) / 6)
         steps = range(math.floor(min(values) / step), math.floor(max(values) / step) + 2)

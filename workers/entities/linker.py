@@ -15,14 +15,16 @@ _NEXT = re.compile(r"(?: and | ?& ?|\. ?|,? {1,2}|[-*'’/])([^\W_]+)")
 _SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
 # Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
 _CODE = re.compile(
-    r"(?:[(<] ?(?:[A-Za-z ]{3,14}: ?)?|\$(?=[A-Z]))([A-Z0-9]{1,6}(?:[ab]|[-.][AB]\b)?)(\.[A-Z]{1,2})?\b(?: ?[)>])?"
+    r"(?:[(<] ?(?:[A-Za-z ]{3,14}: ?)?|\$(?=[A-Z]))"
+    r"([A-Z0-9]{1,6}(?:[ab]|[-.][AB]\b)?)(\.[A-Z]{1,2})?\b(?: ?[)>])?"
 )
 _US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
 _NAME_BEFORE = re.compile(r"\b[A-Z]\w* $")
 _NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
 _ACTS = re.compile(
-    r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|won|lost|hit|cut|fell|rose|stock|profit|ceo|cfo|chief|q[1-4])\b"
+    r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|"
+    r"won|lost|hit|cut|fell|rose|stock|profit|ceo|cfo|chief|q[1-4])\b"
 )
 
 
@@ -70,9 +72,14 @@ class Linker:
             meant = {c: s for c, s in meant.items() if s is Strength.NAME or alone or has_code}
             for company, strength in meant.items():
                 # Tickers are reused, so a code counts only beside a form of the name.
-                if strength is Strength.NAME or (has_code and company in coded) or (strength is Strength.WORD and (
-                    suffix or (alone and _is_a_name(text, start, end))
-                )):
+                if (
+                    strength is Strength.NAME
+                    or (has_code and company in coded)
+                    or (
+                        strength is Strength.WORD
+                        and (suffix or (alone and _is_a_name(text, start, end)))
+                    )
+                ):
                     named.add(company)
             places.append(((start, end), meant))
         found = defaultdict(list)
@@ -81,12 +88,10 @@ class Linker:
                 c: s for c, s in meant.items() if c in named and c.valid_from <= day <= c.valid_to
             }
             best = [company for company, strength in live.items() if strength == max(live.values())]
-            # Share classes have one name, and all are meant. A hint that fits two names is no help.
-            if (
-                len({company.ticker for company in best}) == 1
-                or max(live.values(), default=0) is Strength.NAME
-            ):
-                for ticker in {company.ticker for company in best}:
+            # Share classes have one name, and all are meant. A hint that fits two is no help.
+            tickers = {company.ticker for company in best}
+            if len(tickers) == 1 or Strength.NAME in live.values():
+                for ticker in sorted(tickers):
                     found[ticker].append(span)
         return dict(found)
 

@@ -10,7 +10,9 @@ from nia.workers.entities.companies import Company
 
 WORDS = Path(__file__).parent / "data/words.txt"
 LEGAL = frozenset(
-    "inc incorporated corp corporation co cos company companies ltd limited plc llc lp nv sa ag se".split()
+    """
+    inc incorporated corp corporation co cos company companies ltd limited plc llc lp nv sa ag se
+    """.split()
 )
 _GENERIC = frozenset(
     """
@@ -20,8 +22,14 @@ _GENERIC = frozenset(
     """.split()
 )
 _ABBREVIATED = {
-    "intl": "international", "svc": "services", "svcs": "services", "gp": "group",
-    "grp": "group", "mgmt": "management", "hldgs": "holdings", "natl": "national",
+    "intl": "international",
+    "svc": "services",
+    "svcs": "services",
+    "gp": "group",
+    "grp": "group",
+    "mgmt": "management",
+    "hldgs": "holdings",
+    "natl": "national",
 }
 
 

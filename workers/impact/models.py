@@ -19,7 +19,7 @@ class Fit(NamedTuple):
     abnormal: Array
     """Over the span of the event windows."""
     market_deviation: Array
-    """Over that span: the market's return less its estimation mean, scaled to unit sum of squares."""
+    """Over that span: the market less its estimation mean, over the root sum of squares."""
 
 
 def market_model(panel: Panel, impact: Impact) -> Fit:

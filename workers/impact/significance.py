@@ -34,7 +34,7 @@ def design_effects(residuals: Array, session: NDArray[np.int64], longest: int) -
         covariance[lag] = (2 if lag else 1) * products * width / (width - lag)
     variance = np.cumsum(np.cumsum(covariance)) / np.arange(1, longest + 1)
     # Chance can make the estimate negative; dependence is never allowed to narrow an interval.
-    return np.maximum(variance / np.vdot(residuals, residuals), 1)
+    return np.asarray(np.maximum(variance / np.vdot(residuals, residuals), 1))
 
 
 def mean_test(values: Array, design_effect: float) -> MeanTest:

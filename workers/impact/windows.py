@@ -30,20 +30,20 @@ def summarise_windows(fit: Fit, session: NDArray[np.int64], impact: Impact) -> p
         rows.append({"start": start, "end": end, "n": has.sum()})
         if not has.any():
             continue
-        # The forecast error of a CAR includes the error in alpha and beta (Mikkelson and Partch, 1988).
+        # A CAR's forecast error includes the errors in alpha and in beta.
         standardised = car / (sigma * np.sqrt(days + days**2 / observed + moved**2))
         raw, scaled = fit.residuals[has], (fit.residuals / sigma[:, None])[has]
         test = mean_test(car[has], design_effects(raw, session[has], days)[-1])
         kolari = mean_test(standardised[has], design_effects(scaled, session[has], days)[-1])
         rows[-1] |= {
-            "mcar": car[has].mean(), "median": np.median(car[has]),
-
-                "ci_low": test.low,
-                "ci_high": test.high,
-                "p_value": test.p_value,
-                "t": test.statistic
-            ,
-            "kolari_pynnonen": kolari.statistic, "p_kolari_pynnonen": kolari.p_value,
+            "mcar": car[has].mean(),
+            "median": np.median(car[has]),
+            "ci_low": test.low,
+            "ci_high": test.high,
+            "p_value": test.p_value,
+            "t": test.statistic,
+            "kolari_pynnonen": kolari.statistic,
+            "p_kolari_pynnonen": kolari.p_value,
         }
     windows = pd.DataFrame(rows, columns=COLUMNS)
     p_values = windows["p_value"].to_numpy(float)

@@ -30,9 +30,8 @@ def day0_positions(candidates: pd.DataFrame, sessions: Sessions) -> NDArray[np.i
     """The first session that closes after each time; for a bare date, that day's or the next."""
     times = candidates["published"].dt.tz_convert(None).to_numpy("M8[us]")
     on_or_after = np.searchsorted(sessions.dates, times, side="left")
-    return np.where(
-        candidates["date_only"], on_or_after, np.searchsorted(sessions.closes, times, side="right")
-    )
+    closing_after = np.searchsorted(sessions.closes, times, side="right")
+    return np.asarray(np.where(candidates["date_only"], on_or_after, closing_after))
 
 
 def follow_ups(tickers: list[str], positions: list[int], min_gap: int) -> list[int]:

@@ -1,7 +1,7 @@
 """Events, with their returns lined up in event time."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def line_up(
     impact: Impact,
     calendar: Callable[[str, int, int], Sessions],
 ) -> tuple[pd.DataFrame, Panel]:
-    """Give each candidate its `day0`, or a `reason`. The panel has those with no reason, in order."""
+    """Give each candidate its `day0`, or a `reason`. The panel has those with none, in order."""
     events = candidates.assign(day0=pd.Series(dtype="M8[us]")).sort_values(
         ["published", "ticker"], kind="stable"
     )
@@ -97,8 +97,8 @@ def _wide(prices: pd.DataFrame, tickers: set[str], market: Market) -> pd.DataFra
     if not (prices["ticker"] == benchmark).any():
         indices = sorted(t for t in prices["ticker"].unique() if t.startswith("^"))
         raise InputError(
-            f"{market.prices} has no prices for the benchmark, {benchmark}. Add them, or set [market] "
-            f"benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
+            f"{market.prices} has no prices for the benchmark, {benchmark}. Add them, or set "
+            f"[market] benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
         )
     prices = prices[prices["ticker"].isin(list(spelt))]
     prices = prices.assign(ticker=prices["ticker"].astype("str").map(spelt)).drop_duplicates()
@@ -112,7 +112,7 @@ def _wide(prices: pd.DataFrame, tickers: set[str], market: Market) -> pd.DataFra
 
 def _returns(prices: Returns, impact: Impact) -> Returns:
     """A return needs two sessions' prices in a row, so none spans a gap."""
-    growth = np.vstack([np.full(prices.shape[1], np.nan), prices[1:] / prices[:-1]])
+    growth: Returns = np.vstack([np.full(prices.shape[1], np.nan), prices[1:] / prices[:-1]])
     return np.log(growth) if impact.returns == "log" else growth - 1
 
 
@@ -120,8 +120,8 @@ def _missing(stock: Returns, market: Returns, days: NDArray[np.int64], impact: I
     has = ~np.isnan(stock + market)
     estimation = days <= impact.estimation[1]
     start, end = impact.windows[0]
-    complete = has[:, (days >= start) & (days <= end)].all(1)
-    moves = [np.where(has, side, 0)[:, estimation].any(1) for side in (stock, market)]
+    complete: Any = has[:, (days >= start) & (days <= end)].all(1)
+    moves: Any = [np.where(has, side, 0)[:, estimation].any(1) for side in (stock, market)]
     return [
         f"short history: {count} of the estimation window's {estimation.sum()} days have returns"
         if count < estimation.sum() / 2

@@ -20,7 +20,9 @@ def in_scope(articles: pd.DataFrame, news: News, zone: ZoneInfo) -> "pd.Series[b
         .mask(articles["date_only"], times.tz_convert(None))
     )
     day = clock.dt.normalize()
-    kept = day.between(pd.Timestamp(news.first or day.min()), pd.Timestamp(news.last or day.max()))
+    kept: pd.Series[bool] = day.between(
+        pd.Timestamp(news.first or day.min()), pd.Timestamp(news.last or day.max())
+    )
     if not kept.any():
         raise InputError(
             f"No article lies between [news] from and to. The files run from {day.min():%Y-%m-%d} "

@@ -62,7 +62,7 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         )
         good.append(
             store.frame(
-                rows.join_from(file_rows, articles).add_columns(columns).order_by(file_rows.c.row)
+                rows.join_from(file_rows, articles).add_columns(*columns).order_by(file_rows.c.row)
             )
         )
         bad.append(

@@ -85,12 +85,18 @@ def finding(windows: pd.DataFrame, steps: list[FunnelStep]) -> tuple[str, str]:
     if n == 0:
         empty = next(step for step in steps if step.count == 0)
         return "No events to measure", f"Nothing is left at the funnel's step “{empty.label}”."
-    mean = f"Over {window}, the mean cumulative abnormal return of {n:,} event{'s' * (n > 1)} is {percent(row['mcar'])}"
+    mean = (
+        f"Over {window}, the mean cumulative abnormal return of {n:,} event{'s' * (n > 1)} "
+        f"is {percent(row['mcar'])}"
+    )
     if n < FEWEST_EVENTS:
         return "Too few events to tell", f"{mean}. A finding needs at least {FEWEST_EVENTS} events."
     if math.isnan(row["p_value"]):
         return "No test is possible", f"{mean}, but the events do not vary independently."
-    mean += f" (95% interval {percent(row['ci_low'])} to {percent(row['ci_high'])}, p {probability(row['p_value'], '= ')})."
+    mean += (
+        f" (95% interval {percent(row['ci_low'])} to {percent(row['ci_high'])}, "
+        f"p {probability(row['p_value'], '= ')})."
+    )
     if row["p_value"] >= 0.05:
         return "No detectable effect", f"{mean} Chance alone could give that."
     direction = "fell" if row["mcar"] < 0 else "rose"
@@ -116,13 +122,9 @@ def notes(tables: Tables) -> list[str]:
     if len(unpriced := events[events["reason"].str.startswith("no prices")]):
         tickers = unpriced["ticker"].value_counts().index
         listed = ", ".join(tickers[:5]) + (" and others" if len(tickers) > 5 else "")
-        found.append(
-            f"Dropped for want of prices: {len(unpriced):,} ({listed}). events.csv has each reason."
-        )
+        found.append(f"Dropped for want of prices: {len(unpriced):,} ({listed}). See events.csv.")
     if bad := events["reason"].str.startswith(("bad row", "unknown exchange")).sum():
-        found.append(
-            f"Rows of the events that could not be used as written: {bad:,}. events.csv has each reason."
-        )
+        found.append(f"Events that cannot be used as written: {bad:,}. events.csv has each reason.")
     aside = tables["set_aside"]
     if len(aside := aside[~aside["reason"].astype("str").str.startswith("repeats ")]):
         row = aside.iloc[0]
@@ -130,6 +132,7 @@ def notes(tables: Tables) -> list[str]:
             f"{row['file']}, row {row['row']}" if pd.notna(row["row"]) else f"article {row['id']}"
         )
         found.append(
-            f"Rows set aside: {len(aside):,}, listed in set_aside.csv. The first is {where}: {row['reason']}."
+            f"Rows set aside: {len(aside):,}, listed in set_aside.csv. "
+            f"The first is {where}: {row['reason']}."
         )
     return found

@@ -43,7 +43,7 @@ def _written(frame: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _articles(run: Run, store: Store) -> pd.DataFrame:
-    query = sa.select(articles.c["id", "published", "date_only", "title"])
+    query = sa.select(*articles.c["id", "published", "date_only", "title"])
     query = query.where(articles.c.revision.in_(funnel.corpus(run))).order_by(*funnel.IN_ORDER)
     for table, pin in ((assignments, "topics"), (matches, "about")):
         same = (table.c.revision == articles.c.revision) & (table.c.key == run.pins.get(pin, ""))
@@ -71,7 +71,7 @@ def _topics(run: Run, store: Store, found: pd.DataFrame) -> pd.DataFrame:
 
 def _dead(run: Run, store: Store) -> pd.DataFrame:
     dead = store.database.rows(
-        sa.select(jobs.c["task", "message", "error"]).filter_by(run=run.id, state="dead")
+        sa.select(*jobs.c["task", "message", "error"]).filter_by(run=run.id, state="dead")
     )
     rows = [
         (article, f"{task} failed on it: {error}")

@@ -3,7 +3,7 @@ from importlib.metadata import version
 from nia.contracts.messages import WriteReport
 from nia.contracts.results import Summary
 from nia.infra.ledger import Outcome
-from nia.infra.store import Store
+from nia.infra.store import Store, records
 from nia.infra.tables.writer import write_table
 from nia.infra.tasks import handles
 from nia.workers.report.finding import finding, funnel_steps, notes
@@ -41,7 +41,7 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
         versions=run.pinned("version") | {package: version(package) for package in PACKAGES},
         funnel=steps,
         seconds={stage.stage: round(stage.seconds, 2) for stage in store.ledger.progress(job.run)},
-        windows=tables["windows"].to_dict("records"),
+        windows=records(tables["windows"]),
     )
     files["results.json"] = summary.model_dump_json(by_alias=True, indent=2).encode()
     files["report.html"] = report_page(summary, tables).encode()

@@ -9,7 +9,7 @@ from nia.workers.text.sentences import sentences
 LABELS = ("negative", "neutral", "positive")
 TARGET = "[MASK]"
 WEIGHTS = (3.0, 2.0, 1.0)
-"""News leads with what matters. Each further sentence costs as much, and is more often background."""
+"""News leads with what matters. A later sentence costs as much, and is more often background."""
 SHORT = 400
 """Characters. Up to here the model reads a text whole; a longer one is read as an article is."""
 _CONTEXT = 250  # characters before the name, so that the model reads as far as the name
@@ -22,8 +22,8 @@ def target_pattern(target: str) -> str:
 
 
 def prepare(text: str, target: str = "") -> str:
-    """Drop links, and hide the target's name so that the tone cannot depend on who it is."""
-    text = _LINK.sub("", text)
+    """Shorten links, and hide the target's name so that the tone cannot depend on who it is."""
+    text = _LINK.sub("http", text)
     if target:
         text = re.sub(target_pattern(target), TARGET, text)
     return text.strip()

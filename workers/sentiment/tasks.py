@@ -27,8 +27,8 @@ LAYOUT = Layout({"text": ("sentence", "headline", "title", "body"), "target": ()
 def plan_tones(job: PlanTones, store: Store) -> Outcome:
     run = store.run(job.run)
     key = fingerprint("tones", VERSION, model_version(), run.pins["mentions"])
-    done = sa.select(tones.c["revision", "ticker"]).where(tones.c.key == key)
-    pending = funnel.pairs(run).with_only_columns(mentions.c["revision", "ticker"]).except_(done)
+    done = sa.select(*tones.c["revision", "ticker"]).where(tones.c.key == key)
+    pending = funnel.pairs(run).with_only_columns(*mentions.c["revision", "ticker"]).except_(done)
     return Outcome(
         pins={"tones": key, "version.sentiment model": model_version()},
         jobs=ScoreArticles.covering(job.run, sorted(set(store.values(pending))), ARTICLES_A_BATCH),

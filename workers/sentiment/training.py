@@ -1,4 +1,7 @@
-"""Fine-tune the built-in model: `python -m nia.workers.sentiment.training DATA WEIGHTS`."""
+"""Fine-tune the built-in model: `python -m nia.workers.sentiment.training DATA WEIGHTS`.
+
+With `--validate`, the validation splits are held out and scored, for choosing between recipes.
+"""
 
 import random
 import sys
@@ -13,9 +16,9 @@ from nia.workers.sentiment.passages import LABELS, prepare
 from nia.workers.text.base_model import MeanPooled, save_delta
 from nia.workers.text.models import BASE
 
-EPOCHS = 4
+EPOCHS = 3
 BATCH = 32
-LEARNING_RATE = 1.5e-4
+LEARNING_RATE = 1.2e-4
 SEED = 0
 
 
@@ -26,7 +29,7 @@ def with_whole_texts(examples: list[Example]) -> list[Example]:
         if example.target:
             labels[example.text].add(example.label)
     whole = [
-        Example(text, "", *tones, "train") for text, tones in labels.items() if len(tones) == 1
+        Example(text, "", min(tones), "train") for text, tones in labels.items() if len(tones) == 1
     ]
     return examples + whole
 
@@ -39,11 +42,12 @@ def batches(examples: list[Example], shuffler: random.Random) -> list[list[Examp
     return found
 
 
-def train(folder: Path, weights: Path) -> None:
+def train(folder: Path, weights: Path, validate: bool) -> None:
     torch.manual_seed(SEED)
     shuffler = random.Random(SEED)
     sets = {name: list(read(folder)) for name, read in SETS.items()}
-    examples = with_whole_texts([e for found in sets.values() for e in found if e.split == "train"])
+    splits = ("train",) if validate else ("train", "validation")
+    examples = with_whole_texts([e for found in sets.values() for e in found if e.split in splits])
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     model = MeanPooled()
     # The embeddings are half of the model. Frozen, they need not be shipped.
@@ -77,7 +81,7 @@ def train(folder: Path, weights: Path) -> None:
             optimiser.zero_grad()
         model.eval()
         for name, found in sets.items():
-            if held_out := [e for e in found if e.split == "validation"]:
+            if validate and (held_out := [e for e in found if e.split == "validation"]):
                 with torch.no_grad():
                     scored = map(logits_and_labels, batches(held_out, shuffler))
                     right = sum(
@@ -88,4 +92,4 @@ def train(folder: Path, weights: Path) -> None:
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1]), Path(sys.argv[2]))
+    train(Path(sys.argv[1]), Path(sys.argv[2]), "--validate" in sys.argv)

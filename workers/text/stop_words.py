@@ -15,6 +15,6 @@ STOP_WORDS = frozenset(
     well were weren what when where whether which while who whom whose why will with within without
     would wouldn yet you your
     monday tuesday wednesday thursday friday saturday sunday
-    said say says told reporting editing reuters bloomberg inc corp co ltd plc
+    said say says told reporting editing reuters bloomberg factbox inc corp co ltd plc
     """.split()
 )

@@ -17,7 +17,7 @@ from nia.workers.text.terms import (
 from nia.workers.topics.vectors import article_vectors, top_products, weighted_counts
 
 LEAST_SIMILARITY = 0.1
-"""An article that is less like every topic has none. Higher gives purer topics and more outliers."""
+"""An article less like every topic has none. Higher gives purer topics and more outliers."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ def describe(counts: Counts, topics: NDArray[np.int64], count: int) -> pd.DataFr
     rarity = np.log1p(in_all.sum() / max(count, 1) / np.maximum(in_all.sum(0), 1)).astype(
         np.float32
     )
-    words, headline_words = (_top(scale_columns(part, rarity)) for part in (in_all, in_titles))
+    in_both = Matrix(in_titles.multiply(in_all).sqrt())
+    words, headline_words = (_top(scale_columns(part, rarity)) for part in (in_all, in_both))
     sizes = np.bincount(topics + 1, minlength=count + 1)
     rows = [(-1, "No topic", sizes[0], "")] if sizes[0] else []
     for topic in range(count):
