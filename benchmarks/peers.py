@@ -1,9 +1,10 @@
 """What nia is measured against. Each runs in a process of its own: `python peers.py NAME ARG`."""
 
 import sys
+import time
 
 import pandas as pd
-from reuters import BUILD, kinds, news
+from reuters import BUILD, DATA, kinds, news
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -25,6 +26,56 @@ def stock_quality(year):
     BUILD.mkdir(parents=True, exist_ok=True)
     found = pd.DataFrame({"id": articles["id"], "topic": topics, **scores})
     found.to_parquet(BUILD / f"stock_{year}.parquet")
+
+
+def _read(years):
+    return pd.concat(
+        pd.read_parquet(DATA / f"news/reuters_{year}.parquet") for year in years.split(",")
+    )
+
+
+def embedding(years, sample):
+    """Prints the seconds that sentence-transformers would take, scaled up from a random sample."""
+    from sentence_transformers import SentenceTransformer
+
+    articles, encoder = _read(years), SentenceTransformer(MINILM)
+    texts = texts_of(articles.sample(int(sample), random_state=0))
+    encoder.encode(texts[:64])
+    start = time.perf_counter()
+    encoder.encode(texts)
+    print((time.perf_counter() - start) * len(articles) / len(texts))
+
+
+def stock_stack(years, selected):
+    """BERTopic as it comes, then a roberta-base pipeline over the articles that nia scored."""
+    from bertopic import BERTopic
+    from transformers import pipeline
+
+    articles = _read(years)
+    BERTopic().fit_transform(texts_of(articles))
+    scored = articles[articles["id"].isin(pd.read_csv(selected)["article_id"])]
+    # Its head is untrained, which makes no difference to the time.
+    pipeline("text-classification", "FacebookAI/roberta-base")(texts_of(scored), truncation=True)
+
+
+def distil():
+    from model2vec.distill import distill
+
+    distill(MINILM, pca_dims=256).save_pretrained(BUILD / "model2vec")
+
+
+def model2vec_topics(years):
+    """Prints the seconds of a fit, with imports and numba's compilation left out."""
+    from bertopic import BERTopic
+    from model2vec import StaticModel
+
+    texts, encoder = texts_of(_read(years)), StaticModel.from_pretrained(BUILD / "model2vec")
+    for part in (texts[:5000], texts):
+        start = time.perf_counter()
+        BERTopic().fit_transform(
+            part, encoder.encode(part, use_multiprocessing=False).astype("float32")
+        )
+    print(time.perf_counter() - start)
 
 
 if __name__ == "__main__":

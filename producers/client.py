@@ -30,9 +30,7 @@ def _table(name: str) -> "cached_property[pd.DataFrame]":
         content = io.BytesIO(result.files[f"{name}.csv"])
         # "NA" and "0700" are tickers.
         types = dict.fromkeys(_TEXT_COLUMNS, "str")
-        return pd.read_csv(
-            content, dtype=types, keep_default_na=False, na_values="", float_precision="round_trip"
-        )
+        return pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
 
     return cached_property(read)
 

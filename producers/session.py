@@ -1,5 +1,6 @@
 """Submit a request to the workers, and follow it to its end."""
 
+import logging
 import time
 from collections.abc import Callable
 from functools import partial
@@ -15,6 +16,8 @@ from nia.infra.store import Store
 
 Watcher = Callable[[list[StageProgress]], None]
 POLL_SECONDS = 0.1
+PATIENCE_SECONDS = 20
+log = logging.getLogger(__name__)
 
 
 class Session:
@@ -36,6 +39,7 @@ class Session:
                 self.deployment.check()
             run, first = ledger.submit(request)
             publish(app, first)
+            patience: float | None = time.monotonic() + PATIENCE_SECONDS
             while True:
                 state, problem = ledger.state(run)
                 if watch:
@@ -45,5 +49,9 @@ class Session:
                 if state != "running":
                     raise (InputError if state == "refused" else RunError)(problem)
                 self.deployment.check()
+                if patience and time.monotonic() > patience:
+                    patience = None
+                    if not any(stage.seconds for stage in ledger.progress(run)):
+                        log.warning("No worker has taken this run yet. `nia worker` starts one.")
                 publish(app, ledger.sweep(run, partial(is_empty, app)))
                 time.sleep(POLL_SECONDS)

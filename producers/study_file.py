@@ -18,7 +18,7 @@ from nia.infra.tables.text import decode
 
 def read_study(path: Path) -> Study:
     try:
-        return Study.model_validate(tomllib.loads(decode(str(path), _content(path))))
+        return Study.model_validate(tomllib.loads(decode(_content(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. "

@@ -7,7 +7,7 @@ from nia.infra.tables.reader import Table
 
 _POINT = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})?(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _COMMA = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)?(?:,\d*)?(?:[eE][-+]?\d+)?"
-_DECORATION = "[\\s\u00a0\u202f'’$€£¥]|^[A-Z]{3} | [A-Z]{3}$"
+_DECORATION = "^[A-Z]{3} | [A-Z]{3}$|[\\s\u00a0\u202f'’$€£¥]"
 _NOTHING = ("", "-", "–", "—", ".", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none")
 
 

@@ -131,8 +131,8 @@ def _cell(value: Any) -> str:
     return str(value).encode(errors="replace").decode()
 
 
-def _lines(name: str, content: bytes) -> list[str]:
-    return io.StringIO(decode(name, content), newline="").readlines()
+def _lines(content: bytes) -> list[str]:
+    return io.StringIO(decode(content), newline="").readlines()
 
 
 def _parquet(name: str, content: bytes, layout: Layout) -> Table:
@@ -146,7 +146,7 @@ def _parquet(name: str, content: bytes, layout: Layout) -> Table:
 
 def _jsonl(name: str, content: bytes, layout: Layout) -> Table:
     records, problems = {}, {}
-    for row, line in enumerate(_lines(name, content), 1):
+    for row, line in enumerate(_lines(content), 1):
         if line.strip():
             try:
                 record = json.loads(line, strict=False).items()
@@ -160,7 +160,7 @@ def _jsonl(name: str, content: bytes, layout: Layout) -> Table:
 
 
 def _csv(name: str, content: bytes, layout: Layout) -> Table:
-    lines = _lines(name, content)
+    lines = _lines(content)
     headers = [
         (
             at,

@@ -1,12 +1,10 @@
 """Bytes in, text out."""
 
-from charset_normalizer import from_bytes
-
-from nia.contracts.errors import InputError
+from bs4 import UnicodeDammit
 
 
-def decode(name: str, content: bytes) -> str:
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None:
-        raise InputError(f"{name} is not text that can be read. Save it as UTF-8.")
-    return str(match)
+def decode(content: bytes) -> str:
+    """By its byte-order mark, else as UTF-8, else as Windows saves Western text."""
+    return (
+        UnicodeDammit(content, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup or ""
+    )

@@ -7,11 +7,19 @@ from datetime import date
 
 from nia.infra.exchanges import symbol
 from nia.workers.entities.companies import Company
-from nia.workers.entities.names import LEGAL, Strength, forms, initials, known_words
-from nia.workers.text.sentences import Span
+from nia.workers.entities.names import (
+    LEGAL,
+    MARKETS,
+    Strength,
+    given_forms,
+    initials,
+    known_words,
+    short_forms,
+)
+from nia.workers.text.sentences import Span, dateline_end
 
-_FIRST = re.compile(r"(?<![\w&$])[a-z]?[A-Z0-9À-Þ][^\W_]*")
-_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,? {1,2}|[-*'’/])([^\W_]+)")
+_FIRST = re.compile(r"(?<![\w&$])(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9À-Þ][^\W_]*)")
+_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,? {1,2}|[-*'’/])(\w\w?&\w\w?\b|[^\W_]+)")
 _SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
 # Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
 _CODE = re.compile(
@@ -19,7 +27,7 @@ _CODE = re.compile(
     r"([A-Z0-9]{1,6}(?:[ab]|[-.][AB]\b)?)(\.[A-Z]{1,2})?\b(?: ?[)>])?"
 )
 _US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
-_NAME_BEFORE = re.compile(r"\b[A-Z]\w* $")
+_NAME_BEFORE = re.compile(r"\b[A-Z]\w* (?:& )?$")
 _NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
 _ACTS = re.compile(
@@ -33,14 +41,20 @@ class Linker:
         self.named: dict[str, dict[Company, Strength]] = defaultdict(dict)
         self.coded: dict[str, list[Company]] = defaultdict(list)
         self.acronyms: dict[str, dict[Company, Strength]] = defaultdict(dict)
+        given = {form for company in companies for form, _ in given_forms(company)}
         for company in companies:
-            for form, strength in forms(company):
+            # "Coca-Cola" is not short for Coca-Cola Enterprises where it is another's whole name.
+            short = [
+                (form, strength) for form, strength in short_forms(company) if form not in given
+            ]
+            for form, strength in (*given_forms(company), *short):
+                strength = Strength.HINT if form in MARKETS else strength
                 self.named[form][company] = max(strength, self.named[form].get(company, strength))
             self.coded[symbol(company.ticker)].append(company)
             code = company.ticker.partition(".")[0]
             letters = initials(company)
             for acronym in letters | {code} if len(code) > 2 and code.isalpha() else letters:
-                is_plain = len(code) > 2 and known_words().isdisjoint((code, code.lower()))
+                is_plain = len(code) > 2 and code.lower() not in known_words()
                 alone = acronym == code and code in letters and is_plain  # "AIG"
                 self.acronyms[acronym][company] = Strength.WORD if alone else Strength.HINT
         self.beginnings = {
@@ -62,8 +76,10 @@ class Linker:
             elif code[0].endswith((")", ">")):
                 coded.update(owners)
         inside_codes = {code.start(1) for code in codes.values() if code[0].endswith((")", ">"))}
+        body = text.find("\n") + 1
+        dateline = range(body, dateline_end(text, body))
         for (start, end), meant in self._names(text):
-            if start in inside_codes:
+            if start in inside_codes or start in dateline:
                 continue
             suffix = _SUFFIX.match(text, end)
             end = suffix.end() if suffix else end
@@ -111,7 +127,8 @@ class Linker:
                 ):
                     acronyms = self.acronyms.get(last, {}) if end == first.end() else {}
                     longest = end, acronyms | self.named[key]
-                if not (following := _NEXT.match(text, end)):
+                following = _NEXT.match(text, end)
+                if not following or (following[1] == "s" and last.isupper()):  # "GM's" is not GMS
                     break
                 key, end, last = key + following[1].casefold(), following.end(), following[1]
             if longest:
@@ -121,8 +138,7 @@ class Linker:
 
 def _stands_alone(text: str, start: int, end: int) -> bool:
     """Not a part of a longer name, as in "Southern California". Title Case cannot show that."""
-    title_end = text.find("\n")
-    if start < title_end and not re.search(r"\b[a-z]{4}", text[:title_end]):
+    if _in_title_case(text, start):
         return True
     before = _NAME_BEFORE.search(text, max(start - 30, 0), start)
     if before and not (
@@ -130,6 +146,11 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     ):
         return False
     return not _NAME_AFTER.match(text, end)
+
+
+def _in_title_case(text: str, start: int) -> bool:
+    title = text[: text.find("\n")]
+    return start < len(title) and not re.search(r"\b[a-z]{4}", title)
 
 
 def _starts_sentence(text: str, start: int) -> bool:
@@ -140,7 +161,6 @@ def _is_a_name(text: str, start: int, end: int) -> bool:
     """Mid-sentence, the capital says so. Where any word would have one, what follows must."""
     if text[start:end].lower() not in known_words():
         return True
-    title_end = text.find("\n")
-    if start < title_end and not re.search(r"\b[a-z]{4}", text[:title_end]):
+    if _in_title_case(text, start):
         return start == 0 and bool(_ACTS.match(text, end))
     return not _starts_sentence(text, start) or bool(_ACTS.match(text, end))

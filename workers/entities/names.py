@@ -21,6 +21,8 @@ _GENERIC = frozenset(
     laboratories pharmaceuticals brands worldwide global platforms
     """.split()
 )
+MARKETS = frozenset(("nasdaq", "nyse", "dow", "asx", "s&p", "reuters"))
+"""Alone, these name an exchange, an index or a source far more often than a company."""
 _ABBREVIATED = {
     "intl": "international",
     "svc": "services",
@@ -49,32 +51,42 @@ def known_words() -> frozenset[str]:
 
 
 def words_of(name: str) -> list[str]:
-    name = re.sub(r"\([^)]*\)|\s/.*|/\w+/|['’]|(?<=\b\w)\.(?=\w\b)", "", name.casefold())
-    return [_ABBREVIATED.get(word, word) for word in re.findall(r"[^\W_]+", name) if word != "and"]
+    name = re.sub(r"\([^)]*\)|\s[/\\].*|/\w+/|['’]|(?<=\b\w)\.(?=\w\b)", "", name.casefold())
+    name = re.sub(r"\b(\w\w?) & (\w)\b", r"\1&\2", name)  # "M & T" is "M&T", and not "Mt"
+    return [
+        _ABBREVIATED.get(word, word)
+        for word in re.findall(r"\b\w\w?&\w\w?\b|[^\W_]+", name)
+        if word != "and"
+    ]
 
 
-def forms(company: Company) -> Iterator[tuple[str, Strength]]:
-    """Each form with no case, spacing or punctuation, so that "J.P. Morgan" is "JPMorgan"."""
-    for alias in company.aliases:
-        if words := words_of(alias):
-            yield "".join(words), _strength(words)
+def core_words(company: Company) -> list[str]:
+    """The name without "The", its legal form and its share class."""
     words = words_of(re.sub(r"\s+(?:(?i:class|cl\.?) )?[ABC]$", "", company.name))
     words = words[words[:1] == ["the"] and len(words) > 1 :]
     while len(words) > 1 and words[-1] in LEGAL:
         words.pop()
-    if not words:
-        return
-    yield "".join(words), _strength(words)
+    return words
+
+
+def given_forms(company: Company) -> Iterator[tuple[str, Strength]]:
+    """Each form has no case, spacing or punctuation, so that "J.P. Morgan" is "JPMorgan"."""
+    for words in filter(None, (*map(words_of, company.aliases), core_words(company))):
+        is_word = len(words) == 1 and _is_known(words[0])
+        yield "".join(words), Strength.WORD if is_word else Strength.NAME
+    if len(in_full := words_of(company.name)) > 1:
+        yield "".join(in_full), Strength.NAME
+
+
+def short_forms(company: Company) -> Iterator[tuple[str, Strength]]:
+    words = core_words(company)
     short = list(words)
     while len(short) > 1 and short[-1] in _GENERIC | LEGAL:
         short.pop()
-        # "American International" is not "American", nor does it always mean the insurer.
-        yield (
-            "".join(short),
-            Strength.HINT
-            if all(map(_is_known, short)) and not _has_proper(short)
-            else Strength.NAME,
-        )
+        if not all(map(_is_known, short)) or _has_proper(short):
+            yield "".join(short), Strength.NAME
+        else:  # "Capital One" may stand alone, but "Principal" may not
+            yield "".join(short), Strength.WORD if len(short) > 1 else Strength.HINT
     for count in range(1, len(short)):
         if short[count - 1] not in ("of", "the") and len(lead := "".join(short[:count])) > 2:
             is_coined = count == 1 and len(lead) > 4 and not _is_known(lead)
@@ -104,7 +116,3 @@ def _has_proper(words: list[str]) -> bool:
     return len(words) > 1 and any(
         word not in known_words() and word != "american" for word in words
     )
-
-
-def _strength(words: list[str]) -> Strength:
-    return Strength.WORD if len(words) == 1 and _is_known(words[0]) else Strength.NAME

@@ -52,9 +52,7 @@ def line_up(
         group = group.assign(position=day0_positions(group, sessions)).sort_values(
             "position", kind="stable"
         )
-        known = group["published"].dt.year.ge(first.year) & group["position"].between(
-            1, len(sessions.dates) - 1
-        )
+        known = group["position"].between(1, len(sessions.dates) - 1)
         events.loc[group.index[~known], "reason"] = (
             f"no prices: they run from {first:%Y-%m-%d} to {last:%Y-%m-%d}"
         )
@@ -80,7 +78,9 @@ def line_up(
         at[(at < 0) | (at >= len(returns))] = 0
         rows = events.index.get_indexer(group.index)
         stock[rows] = returns[at, wide.columns.get_indexer(pd.Index(symbols[group.index]))[:, None]]
-        index[rows] = returns[at, wide.columns.get_loc(symbol(market.benchmark or ""))]
+        index[rows] = returns[
+            at, wide.columns.get_loc(symbol(market.benchmark or "", market.exchange))
+        ]
     events["reason"] = events["reason"].mask(
         events["reason"] == "", _missing(stock, index, days, impact)
     )
@@ -89,25 +89,33 @@ def line_up(
 
 
 def _wide(prices: pd.DataFrame, tickers: set[str], market: Market) -> pd.DataFrame:
-    benchmark = symbol(market.benchmark or "")
-    spelt = {
-        symbol(t).partition(".")[0]: symbol(t, market.exchange) for t in tickers if market.exchange
-    }
-    spelt |= {name: name for name in (benchmark, *(symbol(t, market.exchange) for t in tickers))}
-    if not (prices["ticker"] == benchmark).any():
-        indices = sorted(t for t in prices["ticker"].unique() if t.startswith("^"))
+    """A column for each symbol that has prices, from the spelling closest to the study's own."""
+    benchmark = market.benchmark or ""
+    offered = sorted(prices["ticker"].unique())
+    by_symbol = {symbol(spelling, market.exchange): spelling for spelling in offered}
+    spelt = {}
+    for ticker in sorted({benchmark, *tickers}):
+        name = symbol(ticker, market.exchange)
+        if spelling := ticker if ticker in offered else by_symbol.get(name):
+            spelt[name] = spelling
+    if symbol(benchmark, market.exchange) not in spelt:
+        indices = [ticker for ticker in offered if ticker.startswith("^")]
         raise InputError(
             f"{market.prices} has no prices for the benchmark, {benchmark}. Add them, or set "
             f"[market] benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
         )
-    prices = prices[prices["ticker"].isin(list(spelt))]
-    prices = prices.assign(ticker=prices["ticker"].astype("str").map(spelt)).drop_duplicates()
+    prices = (
+        prices[prices["ticker"].isin(list(spelt.values()))]
+        .astype({"ticker": "str"})
+        .drop_duplicates()
+    )
     if len(clash := prices[prices.duplicated(["ticker", "date"])]):
         ticker, date = clash.iloc[0][["ticker", "date"]]
         raise InputError(
             f"{market.prices} has two different prices for {ticker} on {date:%Y-%m-%d}. Keep one."
         )
-    return prices.pivot(index="date", columns="ticker", values="price")
+    wide = prices.pivot(index="date", columns="ticker", values="price")
+    return wide[list(spelt.values())].set_axis(list(spelt), axis=1)
 
 
 def _returns(prices: Returns, impact: Impact) -> Returns:

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from nia.contracts.errors import InputError
-from nia.infra.exchanges import symbol
 from nia.infra.tables.numbers import read_numbers
 from nia.infra.tables.reader import Layout, Table
 from nia.infra.tables.times import read_dates
@@ -54,10 +53,10 @@ def read_prices(table: Table) -> pd.DataFrame:
 
 
 def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    """One table, with each ticker spelt one way."""
+    """One table, with its tickers in capitals."""
     prices = pd.concat(parts, ignore_index=True)
     codes, spellings = pd.factorize(prices["ticker"])
-    return prices.assign(ticker=pd.Categorical(list(map(symbol, spellings)))[codes])
+    return prices.assign(ticker=pd.Categorical(spellings.str.upper())[codes])
 
 
 def _named_by(file: str) -> str:

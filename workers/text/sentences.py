@@ -6,7 +6,7 @@ from collections.abc import Iterator
 Span = tuple[int, int]
 
 _SIGN_OFF = re.compile(r"\(\s*(?:Additional r|R)eporting by|\(\s*(?:Editing|Writing|Compiled) by")
-_DATELINE = re.compile(r"[^\n.]{0,60}?(?:\.[^\n]{0,20}?)?\([\w .]{2,25}\) +[-–—]+ +")
+_DATELINE = re.compile(r"(?:[A-Z]{2}[^\n(]{0,60})?\([A-Z][A-Za-z ]{1,24}\) +[-–—]+ +")
 _BREAK = re.compile(r"\s*\n\s*|(?<=[.!?])[\"”’']? +(?=[\"“]?[A-Z])")
 _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Jr|Inc|Corp|Co|Ltd|No|vs?|Sen|Rep|Gov))\.$"
@@ -19,12 +19,17 @@ def story(body: str) -> str:
     return body[: found.start()] if found else body
 
 
+def dateline_end(text: str, start: int = 0) -> int:
+    """Where the story starts, after any "NEW YORK (Reuters) - "."""
+    dateline = _DATELINE.match(text, start)
+    return dateline.end() if dateline else start
+
+
 def sentences(title: str, body: str) -> Iterator[Span]:
     """Offsets into the title, a newline and the body. The title comes first, even if empty."""
     yield 0, len(title)
     shift = len(title) + 1
-    dateline = _DATELINE.match(body)
-    start = dateline.end() if dateline else 0
+    start = dateline_end(body)
     for gap in _BREAK.finditer(body, start):
         if "\n" in gap[0] or not _ABBREVIATION.search(body, max(gap.start() - 6, 0), gap.start()):
             if gap.start() > start:

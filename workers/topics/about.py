@@ -26,6 +26,8 @@ NAME_WEIGHT = 0.3
 BAR, LOWEST_BAR, HIGHEST_BAR = 0.65, 0.38, 0.5
 """An example has this share of the best matches' evidence, within limits. The lower limit is what
 lets a phrase that fits nothing select nothing."""
+DOUBT = 0.25
+"""A story whose words match this well, against the best, is never taught as a counterexample."""
 MOST_COUNTEREXAMPLES = 4000
 
 
@@ -45,7 +47,7 @@ def match(phrase: str, counts: Counts, headlines: Sequence[str], encode: Encode)
         evidence = np.nan_to_num(by_meaning, nan=np.nanquantile(by_meaning, 0.25)) + 0.4 * by_words
         bar = np.clip(BAR * evidence[_best(evidence, 5)].mean(), LOWEST_BAR, HIGHEST_BAR)
         margin = evidence / bar - 1
-        learnt = _learn(vectors, margin)
+        learnt = _learn(vectors, margin, by_words)
         ranking = learnt if learnt.any() else ranking
     return np.asarray(expit((learnt + 2.6 * margin) / 2))
 
@@ -83,11 +85,12 @@ def _meaning_of(phrase: str, encode: Encode) -> Callable[[Sequence[str]], Scores
     return similarity
 
 
-def _learn(vectors: Matrix, margin: Scores) -> Scores:
+def _learn(vectors: Matrix, margin: Scores, by_words: Scores) -> Scores:
     """Log odds from a logistic regression on the clear cases, or zeros if one side has none."""
     from sklearn.linear_model import LogisticRegression
 
-    examples, others = np.flatnonzero(margin > 0), np.flatnonzero(margin < -0.2)
+    examples = np.flatnonzero(margin > 0)
+    others = np.flatnonzero((margin < -0.2) & (by_words <= DOUBT * by_words.max()))
     if not (len(examples) and len(others) and vectors.nnz):
         return np.zeros(len(margin))
     others = others[:: -(-len(others) // MOST_COUNTEREXAMPLES)]

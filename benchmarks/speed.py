@@ -1,0 +1,93 @@
+"""`nia run` from an empty store, beside its peers. Run it on an idle machine.
+
+`python speed.py [--no-peers]`
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from statistics import median
+
+import psutil
+from reuters import BUILD, DATA, study_file
+
+REPEATS = 3
+
+
+def nia(folder, years, home, more="", weigh=False, **environment):
+    """Wall seconds, the topic stage's seconds, and the peak GB of all its processes together."""
+    study = study_file(folder, [DATA / f"news/reuters_{year}.parquet" for year in years], more=more)
+    command = [Path(sys.executable).with_name("nia"), "run", study, "--out", folder / "out"]
+    environment = os.environ | environment | {"NIA_HOME": str(folder / home)}
+    start, peak = time.perf_counter(), 0
+    process = psutil.Popen(
+        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+    while weigh and process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(True))))
+        time.sleep(0.05)
+    assert process.wait() == 0
+    seconds = time.perf_counter() - start
+    return (
+        seconds,
+        json.loads((folder / "out/results.json").read_text())["seconds"]["topics"],
+        peak / 1e9,
+    )
+
+
+def peer(*arguments):
+    """Wall seconds, and what it printed."""
+    start = time.perf_counter()
+    command = [sys.executable, Path(__file__).with_name("peers.py"), *map(str, arguments)]
+    printed = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start, printed
+
+
+def show(name, seconds, ours=None):
+    print(
+        f"{name:<52}{seconds:8.1f} s" + (f"{seconds / ours:7.1f} times" if ours else ""), flush=True
+    )
+
+
+def main(folder, with_peers):
+    years = 2008, 2009, 2010
+    show(
+        "2008-2010, first run (no converted model or broker)",
+        nia(folder, years, "first", NIA_CACHE=str(folder / "cache"))[0],
+    )
+    print(f"2008-2010, peak memory: {nia(folder, years, 'weighed', weigh=True)[2]:.2f} GB")
+    whole = median(nia(folder, years, f"whole{i}")[0] for i in range(REPEATS))
+    show("2008-2010", whole)
+    rerun = median(
+        nia(folder, years, f"whole{i}", "impact.windows = [[-2, 2], [0, 5]]")[0]
+        for i in range(REPEATS)
+    )
+    show(f"2008-2010, rerun with other windows ({rerun / whole:.0%})", rerun)
+    year, topics, _ = map(
+        median, zip(*(nia(folder, [2009], f"year{i}") for i in range(REPEATS)), strict=True)
+    )
+    show("2009", year)
+    show("2009, topic stage", topics)
+    if with_peers:
+        if not (BUILD / "model2vec").exists():
+            peer("distil")
+        show(
+            "2009, BERTopic on model2vec vectors", float(peer("model2vec_topics", 2009)[1]), topics
+        )
+        show(
+            "2008-2010, sentence-transformers embedding",
+            float(peer("embedding", "2008,2009,2010", 3000)[1]),
+            whole,
+        )
+        show("2009, stock stack", peer("stock_stack", 2009, folder / "out/mentions.csv")[0], year)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), "--no-peers" not in sys.argv)

@@ -1,0 +1,82 @@
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nia.contracts.errors import InputError
+from nia.workers.integration.day0 import day0_positions, follow_ups, sessions_of
+
+
+@pytest.mark.parametrize(
+    ("exchange", "published", "day0"),
+    [
+        ("XNYS", "2023-03-14 15:59:59-04:00", "2023-03-14"),
+        ("XNYS", "2023-03-14 16:00:00-04:00", "2023-03-15"),
+        ("XNYS", "2023-03-10 15:30:00-05:00", "2023-03-10"),
+        ("XNYS", "2023-11-24 13:30:00-05:00", "2023-11-27"),  # a half day
+        ("XNYS", "2023-03-14", "2023-03-14"),
+        ("XNYS", "2023-07-04", "2023-07-05"),
+        ("XASX", "2023-03-14 23:00:00+00:00", "2023-03-15"),
+        ("XASX", "2023-03-14", "2023-03-14"),
+    ],
+)
+def test_day0(exchange, published, day0):
+    sessions = sessions_of(exchange, 2023, 2023)
+    event = pd.DataFrame(
+        {"published": pd.to_datetime([published], utc=True), "date_only": len(published) == 10}
+    )
+    assert sessions.dates[day0_positions(event, sessions)[0]] == np.datetime64(day0)
+
+
+@given(st.lists(st.integers(0, 200), min_size=1).map(sorted), st.integers(0, 30))
+def test_kept_events_are_a_gap_apart_and_each_dropped_one_is_close_to_one(positions, gap):
+    gaps = follow_ups(["A"] * len(positions), positions, gap)
+    kept = [position for position, after in zip(positions, gaps, strict=True) if after < 0]
+    assert all(later - earlier >= max(gap, 1) for earlier, later in pairwise(kept))
+    assert all(any(0 <= position - k < max(gap, 1) for k in kept) for position in positions)
+
+
+def test_each_dropped_event_says_why(study):
+    rows = {
+        "alde,2023-03-14,kept": "",
+        "ALDE,2023-03-14 10:00,x": "merged",
+        "ALDE,2023-03-20,x": "too soon",
+        "GONE,2023-04-03,x": "no prices",
+        "BEXM,2021-02-01,x": "short history",
+        "BEXM,2024-12-31,x": "missing returns",
+        "BEXM,1999-01-04,x": "no prices",
+        "BEXM.ZZ,2023-05-01,x": "unknown exchange",
+        "BEXM,someday,x": "bad row",
+        "BEXM,2023-05-01,x,y": "bad row",
+    }
+    result = study(events="\n".join(["Ticker,Date,car", *rows]))
+    assert sorted(result.events["reason"].fillna("").str.split(":").str[0]) == sorted(rows.values())
+    assert result.cars[["ticker", "day0", "input_car"]].drop_duplicates().values.tolist() == [
+        ["ALDE", "2023-03-14", "kept"]
+    ]
+    assert result.summary.headline == "Too few events to tell"
+
+
+def test_a_zero_price_is_named_and_never_averaged_in(study, generated):
+    prices = pd.read_csv(generated / "prices.csv", index_col="date")
+    prices.loc["2023-03-15", "ALDE"] = 0
+    result = study(events="ticker,date\nALDE,2023-03-14\nBEXM,2023-03-14", prices=prices.to_csv())
+    assert result.events["status"].tolist() == ["dropped", "used"]
+    assert "is not a price above zero" in result.set_aside["reason"][0]
+    assert np.isfinite(result.windows["mcar"]).all()
+
+
+def test_long_and_wide_prices_agree_and_conflicting_ones_are_refused(study, generated):
+    events = "ticker,date\nALDE,2023-03-14"
+    long = pd.read_csv(generated / "prices.csv").melt(
+        "date", var_name="Symbol", value_name="Adj Close"
+    )
+    saved = long.assign(Close=1.0, Price=2.0).iloc[::-1].to_csv(index=False, sep=";", decimal=",")
+    pd.testing.assert_frame_equal(
+        study(events=events, prices=saved).cars, study(events=events).cars
+    )
+    with pytest.raises(InputError, match="two different prices for ALDE on 2023-03-14"):
+        study(events=events, prices=saved + "2023-03-14;ALDE;5,5;1;2\n")

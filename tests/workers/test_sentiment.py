@@ -1,0 +1,70 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from nia.producers.client import score_file
+from nia.workers.sentiment.model import WEIGHTS, score
+from nia.workers.sentiment.passages import passages, text_passages
+from nia.workers.text.encoder import Encoder, encoder
+
+
+def test_the_tone_differs_by_company():
+    text = "Acme gains 5% while Borex falls 8%"
+    tones = score([text_passages(text, "Acme"), text_passages(text, "Borex")])
+    assert [tone.label for tone in tones] == ["positive", "negative"]
+    assert tones[0].score > 0.5 > -0.5 > tones[1].score
+
+
+def test_the_model_reads_the_sentences_that_name_the_company():
+    title, body = (
+        "Markets today",
+        "LONDON (Wire) - Oil rose. Mr. Li said Acme Inc. ( ACM.N ) lost. Gold fell.",
+    )
+    start = f"{title}\n{body}".index("Acme")
+    assert [text for text, _ in passages(title, body, [(start, start + 8)])] == [
+        "Mr. Li said [MASK]. lost."
+    ]
+    assert [text for text, _ in passages(title, body)] == [title, "Oil rose."]
+
+
+def test_a_target_far_into_a_long_text_is_still_read():
+    text = "The meeting is on Monday. " * 300 + "Acme shares plunged after a huge loss."
+    assert score([text_passages(text, "acme")])[0].label == "negative"
+
+
+DEVICES = [
+    "cpu",
+    *["cuda"] * torch.cuda.is_available(),
+    *["mps"] * torch.backends.mps.is_available(),
+]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_torch_and_the_default_path_agree(device):
+    texts = ["Profit", "Sales fell sharply in the third quarter, the company said.", ""]
+    one, other = Encoder(WEIGHTS, device)(texts, 96), encoder(WEIGHTS)(texts, 96)
+    assert (
+        (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1) > 0.999
+    ).all()
+
+
+def test_openvino_reports_to_nobody():
+    encoder()
+    assert not sys.modules.get("openvino_telemetry")
+
+
+def test_the_shipped_weights_are_small():
+    assert WEIGHTS.stat().st_size <= 12_000_000
+
+
+def test_scoring_a_file_keeps_its_rows_and_its_own_columns(workers, tmp_path):
+    rows = "Text;label\nProfit soars to a record;mine\n;blank\nShares crash on a huge loss;007\n"
+    (tmp_path / "in.csv").write_text(rows)
+    assert score_file(tmp_path / "in.csv", tmp_path / "out.csv") == 2
+    scored = pd.read_csv(tmp_path / "out.csv", dtype=str, keep_default_na=False)
+    assert scored.columns.tolist() == ["Text", "input_label", "label", "score"]
+    assert scored["label"].tolist() == ["positive", "", "negative"]
+    assert scored["input_label"].tolist() == ["mine", "blank", "007"]
