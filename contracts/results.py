@@ -1,9 +1,26 @@
 """What `results.json` holds, and how its numbers are shown."""
 
 import math
+from enum import StrEnum
 
 from nia.contracts.base import Contract
 from nia.contracts.study import Study
+
+
+class Dropped(StrEnum):
+    """How the `reason` of a dropped event starts."""
+
+    BAD_ROW = "bad row"
+    UNKNOWN_EXCHANGE = "unknown exchange"
+    MERGED = "merged"
+    NO_PRICES = "no prices"
+    SHORT_HISTORY = "short history"
+    MISSING_RETURNS = "missing returns"
+    SUSPECT_PRICES = "suspect prices"
+    TOO_SOON = "too soon"
+
+    def because(self, detail: str) -> str:
+        return f"{self}: {detail}"
 
 
 class FunnelStep(Contract):
@@ -19,6 +36,8 @@ class Summary(Contract):
     notes: list[str]
     """What a reader must know before relying on the finding."""
     parameters: Study
+    timezone: str | None
+    """Of the times that carried no zone."""
     inputs: dict[str, str]
     """Each file's SHA-256."""
     versions: dict[str, str]

@@ -17,6 +17,10 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
 
 
+def _windows(value: object) -> object:
+    return [value] if isinstance(value, list) and value and isinstance(value[0], int) else value
+
+
 def _ordered(window: tuple[int, int]) -> tuple[int, int]:
     if window[0] > window[1]:
         raise ValueError(f"{list(window)} ends before it starts")
@@ -27,6 +31,9 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Code = Annotated[Text, AfterValidator(str.upper)]
 Day = Annotated[int, Field(ge=-2500, le=2500)]
 Window = Annotated[tuple[Day, Day], AfterValidator(_ordered)]
+Windows = Annotated[
+    tuple[Window, ...], BeforeValidator(_windows), Field(min_length=1, max_length=100)
+]
 AnyCase = BeforeValidator(_lower)
 OneOrMany = BeforeValidator(_listed)
 NotEmpty = Field(min_length=1)
@@ -37,7 +44,7 @@ class News(Contract):
     timezone: ZoneInfo | None = None
     first: date | None = Field(default=None, alias="from")
     last: date | None = Field(default=None, alias="to")
-    category: Annotated[tuple[Text, ...], OneOrMany] = ()
+    category: Annotated[tuple[Text, ...], OneOrMany, NotEmpty] | None = None
 
     @model_validator(mode="after")
     def _from_precedes_to(self) -> Self:
@@ -48,7 +55,7 @@ class News(Contract):
 
 class Topics(Contract):
     about: Text | None = None
-    ids: Annotated[tuple[int, ...], OneOrMany] = ()
+    ids: Annotated[tuple[int, ...], OneOrMany, NotEmpty] | None = None
     method: Annotated[Literal["fast"], AnyCase] = "fast"
 
     @model_validator(mode="after")
@@ -60,7 +67,7 @@ class Topics(Contract):
 
 class Entities(Contract):
     companies: Text | None = None
-    tickers: Annotated[tuple[Code, ...], OneOrMany] = ()
+    tickers: Annotated[tuple[Code, ...], OneOrMany, NotEmpty] | None = None
     sector: Text | None = None
     match: Annotated[Literal["mentioned", "all"], AnyCase] = "mentioned"
     min_relevance: int = Field(default=50, ge=0, le=100)
@@ -105,7 +112,7 @@ class Impact(Contract):
     returns: Annotated[Literal["simple", "log"], AnyCase] = "simple"
     estimation: Window = (-250, -21)
     min_gap: int = Field(default=20, ge=0)
-    windows: Annotated[tuple[Window, ...], Field(min_length=1, max_length=100)] = (
+    windows: Windows = (
         (-1, 1), (0, 0), (-5, 5), (-10, 10), (-20, 20), (-20, -11), (-10, 0), (0, 10), (11, 20),
     )  # fmt: skip
     preset: Annotated[Literal["nia-paper"] | None, AnyCase] = None

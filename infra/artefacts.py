@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import os
 import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,10 @@ class Artefacts:
         if not (self.folder / key).exists():
             # Renamed into place, so that a writer who is killed leaves no half of a file.
             partial = self.folder / f"{uuid.uuid4().hex}.partial"
-            partial.write_bytes(content)
+            with partial.open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
             partial.replace(self.folder / key)
         return key
 
@@ -31,10 +35,10 @@ class Artefacts:
     def put_frame(self, frame: "pd.DataFrame") -> str:
         return self.put(frame.to_parquet())
 
-    def get_frame(self, key: str, **options: Any) -> "pd.DataFrame":
+    def get_frame(self, key: str) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.read_parquet(io.BytesIO(self.get(key)), **options)
+        return pd.read_parquet(io.BytesIO(self.get(key)))
 
     def put_arrays(self, arrays: dict[str, Any]) -> str:
         import numpy as np

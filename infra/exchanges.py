@@ -1,12 +1,11 @@
 """The exchanges whose tickers nia knows by their ending."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
-from zoneinfo import ZoneInfo
+from typing import Any
 
 from nia.contracts.errors import InputError
-from nia.contracts.study import Market
+from nia.contracts.study import Market, Study
 
 # Calendar: Yahoo's ending for its tickers, and its usual index.
 EXCHANGES = {
@@ -30,6 +29,7 @@ EXCHANGES = {
     "XNZE": (".NZ", "^NZ50"),
     "BVMF": (".SA", "^BVSP"),
 }
+NEW_YORK = "America/New_York"
 _BY_ENDING = {ending: name for name, (ending, _) in EXCHANGES.items()} | {
     ".NS": "XBOM",
     ".SZ": "XSHG",
@@ -49,29 +49,33 @@ def exchange_of(ticker: str, market: Market) -> str | None:
     return market.exchange or _BY_ENDING.get(dot + ending)
 
 
-def home_market(tickers: Iterable[str], market: Market) -> dict[str, str]:
-    """The exchange of most of these tickers, with the benchmark and the time zone to use."""
-    counted = Counter(filter(None, (exchange_of(ticker, market) for ticker in tickers)))
-    exchange = market.exchange or next(iter(counted.most_common(1)), ("", 0))[0]
-    if not exchange:
+def home_market(tickers: Iterable[str], study: Study) -> dict[str, str | None]:
+    """The benchmark, and the zone of times that carry none, as given or as the tickers imply."""
+    market, source = study.market, study.news or study.events
+    exchanges = sorted({exchange_of(ticker, market) or "" for ticker in tickers} - {""})
+    zones = {str(calendar_type(exchange).tz) for exchange in exchanges}
+    usual = {EXCHANGES.get(e, ("", ""))[1] for e in exchanges} if zones != {NEW_YORK} else {"^GSPC"}
+    if not (benchmark := market.benchmark or _only(usual)):
         raise InputError(
-            "The tickers do not show their exchange. Set [market] exchange, such as XNYS."
+            "Set [market] benchmark: nia knows no one index for the tickers' exchanges "
+            f"({', '.join(exchanges) or 'unknown; set [market] exchange too'})."
         )
-    zone = _zone(exchange)
-    usual = "^GSPC" if zone.key == "America/New_York" else EXCHANGES.get(exchange, ("", ""))[1]
-    if not (benchmark := market.benchmark or usual):
-        raise InputError(f"Set [market] benchmark: nia knows no index for {exchange}.")
-    return {"exchange": exchange, "benchmark": benchmark, "zone": zone.key}
+    zone = source.timezone.key if source and source.timezone else _only(zones)
+    return {"benchmark": benchmark, "zone": zone}
 
 
-def _zone(exchange: str) -> ZoneInfo:
+def calendar_type(exchange: str) -> Any:
+    """The class, which knows its zone and its bounds without the cost of building a calendar."""
     from exchange_calendars import calendar_utils, errors
 
     try:
-        name = calendar_utils.resolve_alias(exchange)
+        return calendar_utils._default_calendar_factories[calendar_utils.resolve_alias(exchange)]
     except errors.InvalidCalendarName:
         raise InputError(
             f"[market] exchange {exchange!r} is unknown. Use a market identifier code, "
             f"such as {', '.join(list(EXCHANGES)[:4])}."
         ) from None
-    return ZoneInfo(str(calendar_utils._default_calendar_factories[name].tz))
+
+
+def _only(values: set[str]) -> str | None:
+    return min(values) if len(values) == 1 else None

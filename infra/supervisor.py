@@ -23,7 +23,8 @@ MAX_CPU_PROCESSES = 4
 def worker_command(queue: str) -> list[str]:
     processes = 1 if queue == "gpu" else min(settings.cores(), MAX_CPU_PROCESSES)
     return [
-        *("nice", "-n", "19" if queue == "gpu" else "5"),
+        # A process for each core, so a thread for each process. OpenVINO has threads of its own.
+        *("nice", "env", "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1"),
         # -P: a user's own `random.py` in the working folder must not be imported.
         *(sys.executable, "-P", "-m", "celery", "--app", "nia.workers.app", "--quiet", "worker"),
         *("--queues", queue, "--concurrency", str(processes), "--loglevel", "INFO"),

@@ -27,10 +27,13 @@ def _table(name: str) -> "cached_property[pd.DataFrame]":
     def read(result: "Result") -> "pd.DataFrame":
         import pandas as pd
 
+        from nia.infra.tables.writer import without_guards
+
         content = io.BytesIO(result.files[f"{name}.csv"])
         # "NA" and "0700" are tickers.
         types = dict.fromkeys(_TEXT_COLUMNS, "str")
-        return pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
+        frame = pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
+        return without_guards(frame)
 
     return cached_property(read)
 

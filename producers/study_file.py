@@ -101,6 +101,10 @@ def _explain(error: ErrorDetails) -> str:
         .replace("Input should", "it should")
         .replace("valid tuple", "list")
     )
+    if error["type"].startswith("date_"):
+        message = "it should be a date like 2009-01-31"
+    elif error["type"] == "too_short":
+        message = "it has too few values"
     given = "" if isinstance(error["input"], dict) else f" = {str(error['input'])[:60]}"
     return f"{where}{given}{': ' if where else ''}{message}."
 

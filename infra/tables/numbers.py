@@ -21,11 +21,13 @@ def read_numbers(table: Table, column: str) -> "pd.Series[float]":
     has_digit = text.str.contains(r"^[-+.,]*\d")
     point, comma = (has_digit & text.str.fullmatch(form) for form in (_POINT, _COMMA))
     only_point, only_comma = (point & ~comma).sum(), (comma & ~point).sum()
-    either = text[point & comma & text.str.contains(",")]
+    # Beside "987", "1.234" may be a thousand; among other numbers with three decimals, it is not.
+    marks = "[.,]" if text.str.fullmatch(r"\d{3}").any() else ","
+    either = text[point & comma & text.str.contains(marks)]
     if len(either) and not (only_point or only_comma):
         raise InputError(
             f"{table.name}, row {either.index[0]}: {column} {either.iloc[0]!r} is ambiguous: "
-            "no row shows whether the comma marks decimals or thousands. Use a decimal point."
+            "no row shows whether that marks decimals or thousands. Write numbers like 1234.50."
         )
     if only_comma > only_point:
         fits, text = comma, text.str.replace(".", "").str.replace(",", ".")

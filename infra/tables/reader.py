@@ -176,6 +176,10 @@ def _csv(name: str, content: bytes, layout: Layout) -> Table:
     at, separator, header = max(
         headers, key=lambda h: (-len(layout.missing(h[2])), len(layout.find(h[2])), len(h[2]) > 1)
     )
+    if at >= 2 and len(header) > 1 and not any(header[1:]):
+        # pandas writes two levels of names above the index's own. Join them as Parquet does.
+        levels = csv.reader(lines[at - 2 : at], delimiter=separator)
+        header[1:] = map(str, list(zip(*levels, strict=False))[1:])
     width = max((i + 1 for i, cell in enumerate(header) if cell), default=0)
     header = [cell or f"column {i + 1}" for i, cell in enumerate(header[:width])]
     if twice := [cell for cell in header if header.count(cell) > 1]:

@@ -1,7 +1,7 @@
 """Dates and times as people write them. Day and month are never guessed."""
 
 import re
-from datetime import datetime, tzinfo
+from datetime import datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo
 
 import pandas as pd
@@ -10,47 +10,46 @@ from dateutil import parser
 from nia.contracts.errors import InputError
 from nia.infra.tables.reader import Table
 
+# People write "EST" all year round, so a name stands for its place and not for an offset.
 _ZONES = {
-    name: int(hours * 3600)
-    for name, hours in {
-        "EST": -5,
-        "EDT": -4,
-        "CST": -6,
-        "CDT": -5,
-        "MST": -7,
-        "MDT": -6,
-        "PST": -8,
-        "PDT": -7,
-        "BST": 1,
-        "CET": 1,
-        "CEST": 2,
-        "HKT": 8,
-        "SGT": 8,
-        "JST": 9,
-        "AEST": 10,
-        "AEDT": 11,
-        "UTC": 0,
-        "GMT": 0,
-        "Z": 0,
+    name: ZoneInfo(place)
+    for place, names in {
+        "UTC": "UTC GMT Z",
+        "America/New_York": "ET EST EDT",
+        "America/Chicago": "CT CST CDT",
+        "America/Denver": "MST MDT",
+        "America/Los_Angeles": "PT PST PDT",
+        "Europe/London": "BST",
+        "Europe/Paris": "CET CEST",
+        "Asia/Hong_Kong": "HKT SGT",
+        "Asia/Tokyo": "JST",
+        "Australia/Sydney": "AEST AEDT",
     }.items()
+    for name in names.split()
 }
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d:])")
 _EARLIEST, _LATEST = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 
 
 def read_times(
-    table: Table, column: str, zone: tzinfo
+    table: Table, column: str, zone: str | None
 ) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
     """UTC times, and which are bare dates. A bare date is held as its midnight in UTC."""
-    if "time" in table.frame:  # the date in one column, and the time of day in another
-        dates, times = table.text(column), table.text("time")
-        apart = times.str.contains(r"^\d\d?:\d\d") & ~dates.str.contains(r"\d:\d\d")
-        table.frame[column] = dates.mask(apart, dates + " " + times)
     clock, offset = _read_clocks(table, column)
+    apart = table.text("time")[(table.text("time") != "") & (clock == clock.dt.normalize())]
+    if len(apart):  # the date in one column, and the time of day in another
+        joined = clock[apart.index].dt.strftime("%Y-%m-%d ") + apart.map(_time_of_day)
+        timed = _read_clocks(Table(table.name, joined.to_frame("time"), table.problems), "time")
+        clock.loc[apart.index], offset.loc[apart.index] = timed[0], timed[1].fillna(offset)
     date_only = offset.isna() & (clock == clock.dt.normalize())
     offset = offset.mask(date_only, pd.Timedelta(0))
+    if zone is None and (clock.notna() & offset.isna()).any():
+        raise InputError(
+            f"{table.name}: some times carry no zone, and the tickers do not share one. "
+            'Set timezone, such as "America/New_York", beside the file\'s name in the study.'
+        )
     # In the hour that a clock change repeats or skips, take the later reading.
-    local = clock.dt.tz_localize(zone, ambiguous=False, nonexistent="shift_forward")
+    local = clock.dt.tz_localize(zone or "UTC", ambiguous=False, nonexistent="shift_forward")
     return (clock - offset).dt.tz_localize("UTC").fillna(local.dt.tz_convert("UTC")), date_only
 
 
@@ -85,6 +84,14 @@ def _read_clocks(
     clock = clock.where(clock.between(_EARLIEST, _LATEST)).dt.as_unit("us")
     table.flag(clock.isna(), column, "is not a date like 2024-03-28 or 2024-03-28 14:30-04:00")
     return clock, offset.dt.as_unit("us")
+
+
+def _time_of_day(text: str) -> str:
+    """Spell "1630", "16.30" and a spreadsheet's "0.6875" with a colon. Mark what is no time."""
+    if re.fullmatch(r"0([.,]\d+)?", text):
+        return str(timedelta(seconds=round(float(text.replace(",", ".")) * 86400)))
+    text = re.sub(r"^(\d\d?)[.h]?(\d\d)\b(?![:.])", r"\1:\2", text)
+    return text if re.search(r"(?i)\d:\d\d|\d ?[ap]\.?m", text) else f"{text}?"
 
 
 def _day_comes_first(name: str, column: str, texts: list[str]) -> bool:
@@ -142,4 +149,4 @@ def _parse_freely(text: str, day_first: bool) -> datetime | None:
 def _zone(name: str | None, offset: int | None) -> tzinfo | int | None:
     if name is None or offset is not None:
         return offset
-    return ZoneInfo("America/New_York") if name == "ET" else _ZONES[name]
+    return _ZONES[name]

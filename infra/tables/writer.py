@@ -25,6 +25,11 @@ def write_table(name: str, frame: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
+def without_guards(frame: pd.DataFrame) -> pd.DataFrame:
+    """A CSV file of ours, read back, less the apostrophes that were put before formulas."""
+    return frame.replace(rf"^'(?={_FORMULA[1:]})", "", regex=True)
+
+
 def keep_apart(given: pd.DataFrame, ours: Iterable[str]) -> pd.DataFrame:
     """Rename the user's columns that have the name of one of ours, so that neither is lost."""
     for name in set(ours) & set(given.columns):

@@ -2,7 +2,6 @@ import csv
 import gzip
 import io
 import json
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import pytest
@@ -20,7 +19,7 @@ LAYOUT = Layout({"ticker": ("symbol",), "name": ()}, [["ticker"], ["name"]])
 ROWS = [["NA", "Société Générale"], ["0700", "Tencent"], ["TRUE", "TrueCar’s"]]
 CLEAN = "ticker,name\n" + "".join(f"{a},{b}\n" for a, b in ROWS)
 FRAME = pd.DataFrame(ROWS, columns=["ticker", "name"])
-NEW_YORK = ZoneInfo("America/New_York")
+NEW_YORK = "America/New_York"
 
 
 def column(*cells):
@@ -120,7 +119,7 @@ def test_one_instant_in_many_spellings(text):
 
 @pytest.mark.parametrize("text", ["2024-03-28", "20240328", "28-Mar-24", "45379"])
 def test_a_bare_date_stays_a_date(text):
-    times, date_only = read_times(column(text), "x", ZoneInfo("Australia/Sydney"))
+    times, date_only = read_times(column(text), "x", "Australia/Sydney")
     assert times.tolist() == [pd.Timestamp("2024-03-28", tz="UTC")] and date_only.all()
 
 
@@ -178,3 +177,21 @@ def test_users_text_is_no_formula_in_a_spreadsheet():
     frame = pd.DataFrame({"=title": ["=1+1", "@cmd", "-3.5", "plain"], "car": -0.5})
     lines = write_table("a.csv", frame).decode().splitlines()
     assert lines == ["'=title,car", "'=1+1,-0.5", "'@cmd,-0.5", "-3.5,-0.5", "plain,-0.5"]
+
+
+@pytest.mark.parametrize("date", ["2024-03-28", "2024-03-28 00:00:00", "45379"])
+@pytest.mark.parametrize(
+    "time", ["16:30", "4:30 PM", "1630", "16.30", "0.6875", "16:30 EST", "20:30Z"]
+)
+def test_a_time_in_a_column_of_its_own(date, time):
+    table = column(date, date, date)
+    table.frame["time"] = [time, "", "after close"]
+    times, date_only = read_times(table, "x", NEW_YORK)
+    assert times.iloc[0] == pd.Timestamp("2024-03-28 20:30Z")
+    assert date_only.tolist() == [False, True, False] and list(table.problems) == [4]
+
+
+def test_a_dot_that_could_be_either_is_refused():
+    assert read_numbers(column("1.234", "1.300"), "x").tolist() == [1.234, 1.3]
+    with pytest.raises(InputError, match="ambiguous"):
+        read_numbers(column("987", "1.234"), "x")

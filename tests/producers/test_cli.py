@@ -28,7 +28,8 @@ def test_the_demo_finds_the_planted_effect_and_not_the_other(workers, tmp_path):
     planted, control = (
         json.loads((tmp_path / f / "results.json").read_text()) for f in (".", "no-effect")
     )
-    assert planted["windows"][0]["ci_low"] < -0.03 < planted["windows"][0]["ci_high"] < -0.02
+    assert planted["windows"][0]["ci_low"] < -0.03 < planted["windows"][0]["ci_high"]
+    assert planted["windows"][0]["p_value"] < 0.001
     assert control["headline"] == "No detectable effect" and control["windows"][0]["n"] > 50
     assert "Generated" in planted["parameters"]["name"] and "[-20, -11]" in done.stdout
     for name, columns in OUTPUTS.items():

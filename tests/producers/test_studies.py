@@ -128,3 +128,8 @@ def test_the_papers_four_banks_in_sydney(workers, data, tmp_path):
         pd.read_csv(io.BytesIO(result.files["articles.csv"]))["published"][0]
         == "2017-08-03T07:00:00Z"
     )
+
+
+def test_a_headline_that_recurs_is_dropped_only_near_one_that_was_kept(study):
+    rows = "".join(f"-x{day},2023-03-{day},Bexmoor Foods is sued\n" for day in (10, 14, 18, 22))
+    assert study(news="id,date,title\n" + rows).articles["id"].tolist() == ["-x10", "-x18"]

@@ -96,3 +96,15 @@ def test_the_asx_list_loads_as_published(data):
     assert "CBA.AX" in Linker(companies).link(
         "Commonwealth Bank of Australia fined\n", date.today()
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("Markets", "A regulator said today that it\nhad fined Bank of\nAmerica."),
+        ("Bank of America upgrades its app", ""),
+        ("SEC Charges Target With Fraud", ""),
+    ],
+)
+def test_a_subject_is_not_lost_to_layout_or_wording(title, body):
+    assert max(relevance(title, body, link(title, body)).values()) >= 50

@@ -80,3 +80,48 @@ def test_long_and_wide_prices_agree_and_conflicting_ones_are_refused(study, gene
     )
     with pytest.raises(InputError, match="two different prices for ALDE on 2023-03-14"):
         study(events=events, prices=saved + "2023-03-14;ALDE;5,5;1;2\n")
+
+
+def test_weekend_rows_in_the_prices_change_nothing(study, generated):
+    events = "ticker,date\n" + "".join(
+        f"{t},2023-03-{d}\n" for t, d in [("ALDE", 10), ("BEXM", 13), ("CORV", 20)]
+    )
+    daily = (
+        pd.read_csv(generated / "prices.csv", index_col="date", parse_dates=True)
+        .asfreq("D")
+        .ffill()
+    )
+    assert (
+        study(events=events, prices=daily.to_csv()).files["windows.csv"]
+        == study(events=events).files["windows.csv"]
+    )
+
+
+def test_an_event_that_is_dropped_blocks_no_later_one(study, generated):
+    prices = pd.read_csv(generated / "prices.csv", index_col="date")
+    prices.loc["2023-03-14", "ALDE"] = np.nan
+    result = study(events="ticker,date\nALDE,2023-03-14\nALDE,2023-03-21", prices=prices.to_csv())
+    assert result.events["status"].tolist() == ["dropped", "used"]
+
+
+def test_a_misplaced_decimal_is_dropped_and_a_possible_split_is_named(study, generated):
+    prices = pd.read_csv(generated / "prices.csv", index_col="date")
+    prices.loc["2022-10-04", "ALDE"] *= 100
+    prices.loc["2023-03-15":, "BEXM"] /= 2
+    result = study(events="ticker,date\nALDE,2023-03-14\nBEXM,2023-03-14", prices=prices.to_csv())
+    assert result.events["reason"][0].startswith("suspect prices")
+    assert "Check the prices of BEXM" in result.summary.notes[-1]
+
+
+def test_prices_dated_a_day_early_are_refused(study, generated):
+    prices = pd.read_csv(generated / "prices.csv", index_col="date", parse_dates=True)
+    with pytest.raises(InputError, match="a day before the sessions"):
+        study(
+            events="ticker,date\nALDE,2023-03-14",
+            prices=prices.shift(-10, "h").tz_localize("UTC").to_csv(),
+        )
+
+
+def test_two_exchanges_need_their_time_zone_spelt_out(study):
+    with pytest.raises(InputError, match="Set timezone"):
+        study(events="ticker,date\nALDE,2023-03-14 10:00\nCBA.AX,2023-03-14 10:00")

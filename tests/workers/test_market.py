@@ -94,3 +94,14 @@ def test_a_file_for_one_ticker_is_named_by_it():
     content = b"Date,Open,Close,Adj Close\n2023-03-14,1,2,3\n2023-03-15,null,null,null\n"
     prices = read_prices(read_table("prices/CBA.AX.csv", content, LAYOUT))
     assert prices.values.tolist() == [["CBA.AX", pd.Timestamp("2023-03-14"), 3.0]]
+
+
+@pytest.mark.parametrize("save", ["csv", "parquet"])
+def test_what_yfinance_downloads_loads_as_saved(save):
+    columns = pd.MultiIndex.from_product(
+        [["Close", "Open"], ["A", "^GSPC"]], names=["Price", "Ticker"]
+    )
+    frame = pd.DataFrame([[1.5, 2.5, 3, 4]], pd.DatetimeIndex(["2023-03-14"], name="Date"), columns)
+    content = frame.to_csv().encode() if save == "csv" else frame.to_parquet()
+    prices = read_prices(read_table(f"p.{save}", content, LAYOUT))
+    assert prices[["ticker", "price"]].values.tolist() == [["A", 1.5], ["^GSPC", 2.5]]

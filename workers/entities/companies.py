@@ -83,7 +83,7 @@ def chosen_tickers(companies: list[Company], entities: Entities, exchange: str |
         source = f"the sector {entities.sector} of {source}"
     listed = {symbol(company.ticker, exchange): company.ticker for company in companies}
     chosen = []
-    for ticker in entities.tickers:
+    for ticker in entities.tickers or ():
         if (spelling := symbol(ticker, exchange)) not in listed and entities.match != "all":
             close = difflib.get_close_matches(spelling, listed, 1)
             raise InputError(

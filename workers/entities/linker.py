@@ -19,7 +19,7 @@ from nia.workers.entities.names import (
 from nia.workers.text.sentences import Span, dateline_end
 
 _FIRST = re.compile(r"(?<![\w&$])(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9À-Þ][^\W_]*)")
-_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,? {1,2}|[-*'’/])(\w\w?&\w\w?\b|[^\W_]+)")
+_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,?\s{1,2}|[-*'’/])(\w\w?&\w\w?\b|[^\W_]+)")
 _SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
 # Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
 _CODE = re.compile(
@@ -30,6 +30,7 @@ _US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
 _NAME_BEFORE = re.compile(r"\b[A-Z]\w* (?:& )?$")
 _NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
+_ACTED_ON = re.compile(r"(?i)\b(?:sues|fines|charges|probes|accuses|against|buys|downgrades) $")
 _ACTS = re.compile(
     r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|"
     r"won|lost|hit|cut|fell|rose|stock|profit|ceo|cfo|chief|q[1-4])\b"
@@ -162,5 +163,5 @@ def _is_a_name(text: str, start: int, end: int) -> bool:
     if text[start:end].lower() not in known_words():
         return True
     if _in_title_case(text, start):
-        return start == 0 and bool(_ACTS.match(text, end))
+        return bool(_ACTED_ON.search(text, 0, start) if start else _ACTS.match(text, end))
     return not _starts_sentence(text, start) or bool(_ACTS.match(text, end))

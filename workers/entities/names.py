@@ -71,7 +71,9 @@ def core_words(company: Company) -> list[str]:
 
 def given_forms(company: Company) -> Iterator[tuple[str, Strength]]:
     """Each form has no case, spacing or punctuation, so that "J.P. Morgan" is "JPMorgan"."""
-    for words in filter(None, (*map(words_of, company.aliases), core_words(company))):
+    for words in filter(None, map(words_of, company.aliases)):
+        yield "".join(words), Strength.NAME
+    if words := core_words(company):
         is_word = len(words) == 1 and _is_known(words[0])
         yield "".join(words), Strength.WORD if is_word else Strength.NAME
     if len(in_full := words_of(company.name)) > 1:

@@ -13,7 +13,8 @@ _ROLE_BEFORE = re.compile(
 )
 _ROLE_AFTER = re.compile(
     r"(?: ?\([^)]{1,14}\))?(?:['’]s?)? (?:\w+ )?(?:analysts?|economists?|strategists?|index|"
-    r"(?:up|down)grade[sd]|(?:said|wrote) in a (?:research )?note)\b",
+    r"downgrade[sd]|upgrade[sd] .{1,40} to \W?(?:buy|hold|neutral|overweight|outperform)|"
+    r"(?:said|wrote) in a (?:research )?note)\b",
     re.IGNORECASE,
 )
 

@@ -33,15 +33,13 @@ def choose_companies(job: ReadCompanies, store: Store) -> Outcome:
         if upload
         else (DIRECTORY.name, store.artefacts.put(DIRECTORY.read_bytes()))
     )
-    key = fingerprint(
-        "companies", VERSION, name, content, entities, market.exchange, market.benchmark
-    )
+    key = fingerprint("companies", VERSION, name, content, entities, market, run.study.news)
     if pins := store.product(key):
         return Outcome(pins=pins)
     table = read_table(name, store.artefacts.get(content), LAYOUT)
     companies = read_companies(table)
     tickers = chosen_tickers(companies, entities, market.exchange)
-    pins = home_market(tickers, market) | {
+    pins = home_market(tickers, run.study) | {
         "companies": [name, content],
         "tickers": tickers,
         "mentions": fingerprint(
@@ -55,7 +53,7 @@ def choose_companies(job: ReadCompanies, store: Store) -> Outcome:
 @handles(PlanMentions)
 def plan_mentions(job: PlanMentions, store: Store) -> Outcome:
     run = store.run(job.run)
-    if run.study.topics:
+    if run.study.topics and run.study.topics.ids:
         count = store.product(run.pins["topics"])["count"]
         if unknown := [topic for topic in run.study.topics.ids if not -1 <= topic < count]:
             raise InputError(

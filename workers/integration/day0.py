@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from nia.infra.exchanges import calendar_type
+
 
 class Sessions(NamedTuple):
     dates: NDArray[np.datetime64]
@@ -15,9 +17,7 @@ class Sessions(NamedTuple):
 
 def sessions_of(exchange: str, first_year: int, last_year: int) -> Sessions:
     """Those years, as far as the exchange's calendar is known."""
-    from exchange_calendars import calendar_utils
-
-    calendar = calendar_utils._default_calendar_factories[calendar_utils.resolve_alias(exchange)]
+    calendar = calendar_type(exchange)
     start, end = pd.Timestamp(first_year, 1, 1), pd.Timestamp(last_year, 12, 31)
     start, end = max(start, calendar.bound_min() or start), min(end, calendar.bound_max() or end)
     if start >= end:

@@ -1,24 +1,23 @@
 """An `[events]` file."""
 
-from zoneinfo import ZoneInfo
-
 import pandas as pd
 
 from nia.contracts.errors import InputError
+from nia.contracts.results import Dropped
 from nia.infra.tables.reader import Layout, Table
 from nia.infra.tables.times import read_times
 
 LAYOUT = Layout(
     {
-        "ticker": ("symbol",),
-        "published": ("datetime", "timestamp", "event date", "date", "announcement date"),
+        "ticker": ("symbol", "code"),
+        "published": ("event date", "announcement date", "date", "datetime", "timestamp"),
         "time": (),
     },
     required=[["ticker"], ["published"]],
 )
 
 
-def read_events(table: Table, zone: ZoneInfo) -> tuple[pd.DataFrame, pd.DataFrame]:
+def read_events(table: Table, zone: str | None) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Every row as a candidate, a bad one with its `reason`; and the file's own columns."""
     published, date_only = read_times(table, "published", zone)
     tickers = table.text("ticker").str.upper()
@@ -33,7 +32,9 @@ def read_events(table: Table, zone: ZoneInfo) -> tuple[pd.DataFrame, pd.DataFram
             "published": published.reindex(rows),
             "date_only": date_only.reindex(rows, fill_value=False),
             "reason": [
-                f"bad row: row {r}, {table.problems[r]}" if r in table.problems else ""
+                Dropped.BAD_ROW.because(f"row {r}, {table.problems[r]}")
+                if r in table.problems
+                else ""
                 for r in rows
             ],
         }

@@ -1,5 +1,4 @@
 from importlib.metadata import version
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
@@ -20,10 +19,10 @@ from nia.workers.integration.panel import line_up
 def read_events_file(job: ReadEvents, store: Store) -> Outcome:
     run = store.run(job.run)
     upload = run.request.events
-    assert upload and run.study.events
+    assert upload
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
-    home = home_market(table.text("ticker").tolist() or [""], run.study.market)
-    events, own_columns = read_events(table, run.study.events.timezone or ZoneInfo(home["zone"]))
+    home = home_market(table.text("ticker").tolist() or [""], run.study)
+    events, own_columns = read_events(table, home["zone"])
     frames = {"listed_events": events, "own_columns": own_columns}
     return Outcome(
         pins=home | {name: store.artefacts.put_frame(frame) for name, frame in frames.items()}

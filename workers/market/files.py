@@ -1,5 +1,6 @@
 """Price files: long, wide, or one for each ticker."""
 
+import re
 from pathlib import PurePath
 
 import numpy as np
@@ -13,7 +14,7 @@ from nia.infra.tables.times import read_dates
 LAYOUT = Layout(
     {
         "date": ("datetime", "timestamp", "trade date", "day", "column 1"),
-        "ticker": ("symbol",),
+        "ticker": ("symbol", "code"),
         "price": (
             "adj close",
             "adjusted close",
@@ -33,6 +34,14 @@ def read_prices(table: Table) -> pd.DataFrame:
     dates = read_dates(table, "date")
     if "price" not in table.frame and "ticker" in table.frame:
         raise InputError(f"{table.name} needs a column named price, adj_close or close.")
+    for field in ("Adj Close", "Close"):  # `yfinance.download` names a column by field and ticker
+        if pairs := [
+            re.fullmatch(rf"\((?:'{field}', )?'([^']+)'(?:, '{field}')?\)", c)
+            for c in table.frame.columns
+            if f"'{field}'" in c
+        ]:
+            names = {pair[0]: pair[1] for pair in pairs if pair}
+            table.frame = table.frame[["date", *names]].rename(columns=names)
     columns = ["price"] if "price" in table.frame else table.frame.columns.drop("date")
     parts = [pd.DataFrame({"ticker": "", "date": dates[:0], "price": 1.0})]
     for column in columns:

@@ -1,11 +1,10 @@
 """Adjusted closes from Yahoo, through yfinance."""
 
-import tempfile
 import time
 from datetime import date
-from functools import cache
 
 import pandas as pd
+from billiard.process import current_process
 
 from nia.contracts.errors import RunError
 from nia.infra import settings
@@ -23,7 +22,8 @@ def download(ticker: str, start: date, end: date) -> pd.DataFrame:
     from yfinance import exceptions
 
     yf.config.debug.hide_exceptions = False  # else a dead network looks like a dead ticker
-    yf.set_tz_cache_location(_own_folder().name)
+    # Its time-zone cache locks when processes share it.
+    yf.set_tz_cache_location(str(settings.home() / "yahoo" / current_process().name))
     closes = pd.Series(index=pd.DatetimeIndex([]), dtype=float)
     for wait in (*WAITS, None):
         try:
@@ -48,9 +48,3 @@ def download(ticker: str, start: date, end: date) -> pd.DataFrame:
     # The exchange's own date: in UTC, Sydney's bars would fall on the day before.
     dates = pd.DatetimeIndex(closes.index).tz_localize(None).normalize().as_unit("us")
     return pd.DataFrame({"ticker": ticker, "date": dates, "price": closes.to_numpy()})
-
-
-@cache
-def _own_folder() -> "tempfile.TemporaryDirectory[str]":
-    """yfinance's time-zone cache locks when processes share it."""
-    return tempfile.TemporaryDirectory(prefix="yahoo-", dir=settings.home())

@@ -2,8 +2,6 @@
 
 import html
 import re
-from pathlib import PurePath
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 from xxhash import xxh3_64_intdigest
@@ -32,13 +30,11 @@ _BLOCK = r"(?i:</?(?:p|br|div|li|ul|ol|h[1-6]|tr|table|html|body)(?:\s[^<>]*)?/?
 _INLINE = r"</?(?:a|b|i|em|strong|span|img|td|th)(?:\s[^<>]*)?/?>"
 
 
-def read_articles(table: Table, zone: ZoneInfo) -> pd.DataFrame:
+def read_articles(table: Table, zone: str | None) -> pd.DataFrame:
     """The good rows. The others are left in `table.problems`."""
     published, date_only = read_times(table, "published", zone)
     found = pd.DataFrame({name: table.text(name) for name in ("id", "url", "source", "category")})
-    found["id"] = found["id"].mask(
-        found["id"] == "", f"{PurePath(table.name).name}:" + found.index.astype("str")
-    )
+    found["id"] = found["id"].mask(found["id"] == "", f"{table.name}:" + found.index.astype("str"))
     found["title"] = _without_markup(table.text("title")).str.replace(r"\s+", " ", regex=True)
     found["body"] = _without_markup(table.text("body"))
     found = found.assign(published=published, date_only=date_only)
@@ -79,7 +75,7 @@ def _hash(content: bytes) -> int:
 
 def _without_markup(texts: "pd.Series[str]") -> "pd.Series[str]":
     def clean(text: str) -> str:
-        return html.unescape(re.sub(_INLINE, "", re.sub(_BLOCK, "\n", text))).strip()
+        return html.unescape(re.sub(_INLINE, "", re.sub(_BLOCK, "\n\n", text))).strip()
 
     marked = texts.str.contains(rf"{_BLOCK}|{_INLINE}|&#?\w+;")
     return texts.mask(marked, texts[marked].map(clean)) if marked.any() else texts

@@ -1,21 +1,20 @@
 """Which of the articles that were read belong in the study."""
 
 import re
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 
 from nia.contracts.errors import InputError
 from nia.contracts.study import News
 
-REPEAT_WITHIN = pd.Timedelta(days=7)
+REPEAT_WITHIN = pd.Timedelta(days=5)
 """The same words later than this are news again, like a quarterly "X declares dividend"."""
 
 
-def in_scope(articles: pd.DataFrame, news: News, zone: ZoneInfo) -> "pd.Series[bool]":
+def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series[bool]":
     times = articles["published"].dt
     clock = (
-        times.tz_convert(zone)
+        times.tz_convert(zone or "UTC")
         .dt.tz_localize(None)
         .mask(articles["date_only"], times.tz_convert(None))
     )
@@ -43,13 +42,19 @@ def in_scope(articles: pd.DataFrame, news: News, zone: ZoneInfo) -> "pd.Series[b
 
 def repeated(articles: pd.DataFrame) -> "pd.Series[str]":
     """For each repeat, the id of the earlier article with its words, or with its id and title."""
-    articles = articles.sort_values("published", kind="stable")
-    original = pd.Series(index=articles.index, dtype="str")
-    for same, rows in (
-        (["wording"], articles),
-        (["id", "title"], articles[articles["title"] != ""]),
-    ):
-        earlier = rows.groupby(same)[["published", "id"]].shift()
-        is_recent = rows["published"] - earlier["published"] <= REPEAT_WITHIN
-        original = original.fillna(earlier["id"][is_recent])
-    return original.dropna()
+    alike = articles.duplicated("wording", keep=False) | articles.duplicated("id", keep=False)
+    rows = articles.loc[alike, ["published", "wording", "id", "title"]]
+    kept: dict[object, tuple[pd.Timestamp, str]] = {}
+    originals = {}
+    for row, published, wording, name, title in rows.sort_values(
+        "published", kind="stable"
+    ).itertuples():
+        keys = [wording, (name, title)] if title else [wording]
+        earlier = [
+            kept[k][1] for k in keys if k in kept and published - kept[k][0] <= REPEAT_WITHIN
+        ]
+        if earlier:
+            originals[row] = earlier[0]
+        else:
+            kept |= dict.fromkeys(keys, (published, name))
+    return pd.Series(originals, dtype="str")

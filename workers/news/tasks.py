@@ -1,6 +1,5 @@
 from datetime import UTC, datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import pandas as pd
 import sqlalchemy as sa
@@ -31,7 +30,7 @@ def read_news_file(job: ReadNewsFile, store: Store) -> Outcome:
     run = store.run(job.run)
     upload, key = run.request.news[job.position], _file_keys(run)[job.position]
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
-    found = read_articles(table, _zone(run))
+    found = read_articles(table, run.pins["zone"])
     if found.empty:
         table.refuse_problems()
     rows: list[tuple[Any, Any, Any]] = [
@@ -75,7 +74,7 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     readable = pd.concat(good, ignore_index=True)
     if readable.empty:
         raise InputError(f"There are no articles in {run.request.news[0].name}.")
-    scope = readable[in_scope(readable, run.study.news, _zone(run))]
+    scope = readable[in_scope(readable, run.study.news, run.pins["zone"])]
     originals = repeated(scope)
     repeats = scope.loc[originals.index, ["file", "row", "id"]].assign(
         reason="repeats " + originals
@@ -96,9 +95,5 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     return Outcome(writes=writes, products={key: pins}, pins=pins)
 
 
-def _zone(run: Run) -> ZoneInfo:
-    return (run.study.news and run.study.news.timezone) or ZoneInfo(run.pins["zone"])
-
-
 def _file_keys(run: Run) -> list[str]:
-    return [fingerprint("news", VERSION, upload, _zone(run).key) for upload in run.request.news]
+    return [fingerprint("news", VERSION, upload, run.pins["zone"]) for upload in run.request.news]

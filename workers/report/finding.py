@@ -5,16 +5,16 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from nia.contracts.results import FunnelStep, percent, probability
+from nia.contracts.results import Dropped, FunnelStep, percent, probability
 from nia.infra.store import Run
-from nia.workers.integration.panel import MERGED, TOO_SOON
 
 Tables = Mapping[str, pd.DataFrame]
 FEWEST_EVENTS = 10
 """Below this, a t test rests on returns being normal, which they are not."""
+SPLIT_SIZED = 0.45
 
 
-def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
+def funnel_steps(run: Run, tables: Tables, linked: int) -> list[FunnelStep]:
     study, mentions, events = run.study, tables["mentions"], tables["events"]
     steps: list[tuple[object, str, str, int]] = []
     if study.news:
@@ -39,10 +39,12 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
             ),
             (True, "distinct", "Without repeats", counts["distinct"]),
             (subject, "on_topic", str(subject), tables["articles"]["selected"].sum()),
-            (True, "linked", "About a chosen company", mentions["article_id"].nunique()),
+            (True, "linked", "About a chosen company", linked),
         ]
     articles = len(steps)
-    merged, too_soon = (events["reason"].str.startswith(kind).sum() for kind in (MERGED, TOO_SOON))
+    merged, too_soon = (
+        events["reason"].str.startswith(kind).sum() for kind in (Dropped.MERGED, Dropped.TOO_SOON)
+    )
     if study.news:
         steps += [
             (True, "pairs", "One for each article and company", len(mentions)),
@@ -54,17 +56,12 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
             ),
         ]
     pairs = len(steps)
-    gap = study.impact.min_gap
+    gap, used = study.impact.min_gap, (events["status"] == "used").sum()
     steps += [
         (study.events, "listed", "Listed", len(events)),
         (True, "merged", "One for each company and day 0", len(events) - merged),
-        (
-            gap > 1,
-            "spaced",
-            f"{gap} sessions or more after the firm's last",
-            len(events) - merged - too_soon,
-        ),
-        (True, "used", "With enough prices", (events["status"] == "used").sum()),
+        (True, "priced", "With enough prices", used + too_soon),
+        (gap > 1, "spaced", f"{gap} sessions or more after the firm's last", used),
     ]
     return [
         FunnelStep(
@@ -119,12 +116,21 @@ def notes(tables: Tables) -> list[str]:
             found.append(f"{firm[0]} alone supplies {firm[1]:.0%} of the events.")
         if primary["p_value"] < 0.05 and primary["mcar"] * primary["median"] <= 0:
             found.append("The median has the other sign, so a few large moves drive the mean.")
-    if len(unpriced := events[events["reason"].str.startswith("no prices")]):
+    if len(unpriced := events[events["reason"].str.startswith(Dropped.NO_PRICES)]):
         tickers = unpriced["ticker"].value_counts().index
         listed = ", ".join(tickers[:5]) + (" and others" if len(tickers) > 5 else "")
         found.append(f"Dropped for want of prices: {len(unpriced):,} ({listed}). See events.csv.")
-    if bad := events["reason"].str.startswith(("bad row", "unknown exchange")).sum():
-        found.append(f"Events that cannot be used as written: {bad:,}. events.csv has each reason.")
+    unusable = Dropped.BAD_ROW, Dropped.UNKNOWN_EXCHANGE, Dropped.SUSPECT_PRICES
+    if len(bad := events[events["reason"].str.startswith(unusable)]):
+        ticker, reason = bad.iloc[0][["ticker", "reason"]]
+        found.append(
+            f"Dropped for a fault in the files: {len(bad):,}. The first is {ticker} ({reason})."
+        )
+    if len(jumps := events[events["largest_move"] > SPLIT_SIZED]):
+        found.append(
+            f"Check the prices of {', '.join(jumps['ticker'].unique()[:5])}: they move over "
+            f"{SPLIT_SIZED:.0%} in a day, as a split that was not adjusted would."
+        )
     aside = tables["set_aside"]
     if len(aside := aside[~aside["reason"].astype("str").str.startswith("repeats ")]):
         row = aside.iloc[0]

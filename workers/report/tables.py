@@ -110,9 +110,8 @@ def _events(run: Run, store: Store) -> dict[str, pd.DataFrame]:
         beta=fit["beta"].repeat(len(windows)),
     )
     if run.study.events:
-        cars = cars.join(
-            keep_apart(store.artefacts.get_frame(run.pins["own_columns"]), cars.columns)
-        )
+        own = store.artefacts.get_frame(run.pins["own_columns"])
+        cars, events = (ours.join(keep_apart(own, ours.columns)) for ours in (cars, events))
     else:
         behind = events.groupby(["ticker", "day0"])["article_id"].agg(" | ".join).rename("articles")
         cars = cars.assign(

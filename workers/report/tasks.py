@@ -2,6 +2,7 @@ from importlib.metadata import version
 
 from nia.contracts.messages import WriteReport
 from nia.contracts.results import Summary
+from nia.infra import funnel
 from nia.infra.ledger import Outcome
 from nia.infra.store import Store, records
 from nia.infra.tables.writer import write_table
@@ -29,7 +30,8 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
     run = store.run(job.run)
     request, tables = run.request, study_tables(run, store)
     files = {f"{name}.csv": write_table(".csv", table) for name, table in tables.items()}
-    steps = funnel_steps(run, tables)
+    linked = len(set(store.values(funnel.pairs(run)))) if run.study.news else 0
+    steps = funnel_steps(run, tables, linked)
     headline, sentence = finding(tables["windows"], steps)
     market = run.study.market.model_copy(update={"benchmark": run.pins["benchmark"]})
     summary = Summary(
@@ -37,6 +39,7 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
         finding=sentence,
         notes=notes(tables),
         parameters=run.study.model_copy(update={"market": market}),
+        timezone=run.pins["zone"],
         inputs={upload.name: upload.key for upload in request.uploads},
         versions=run.pinned("version") | {package: version(package) for package in PACKAGES},
         funnel=steps,

@@ -7,7 +7,7 @@ Span = tuple[int, int]
 
 _SIGN_OFF = re.compile(r"\(\s*(?:Additional r|R)eporting by|\(\s*(?:Editing|Writing|Compiled) by")
 _DATELINE = re.compile(r"(?:[A-Z]{2}[^\n(]{0,60})?\([A-Z][A-Za-z ]{1,24}\) +[-–—]+ +")
-_BREAK = re.compile(r"\s*\n\s*|(?<=[.!?])[\"”’']? +(?=[\"“]?[A-Z])")
+_BREAK = re.compile(r"\n\s*\n\s*|(?<=[.!?])[\"”’']?\s+(?=[\"“]?[A-Z])")
 _ABBREVIATION = re.compile(
     r"(?:\b[A-Z]|\b(?:Mrs?|Ms|Dr|St|Jr|Inc|Corp|Co|Ltd|No|vs?|Sen|Rep|Gov))\.$"
 )
@@ -31,7 +31,9 @@ def sentences(title: str, body: str) -> Iterator[Span]:
     shift = len(title) + 1
     start = dateline_end(body)
     for gap in _BREAK.finditer(body, start):
-        if "\n" in gap[0] or not _ABBREVIATION.search(body, max(gap.start() - 6, 0), gap.start()):
+        if gap[0].count("\n") > 1 or not _ABBREVIATION.search(
+            body, max(gap.start() - 6, 0), gap.start()
+        ):
             if gap.start() > start:
                 yield shift + start, shift + gap.start()
             start = gap.end()

@@ -16,6 +16,8 @@ from nia.workers.topics.vectors import (
 )
 
 NEIGHBOURS = 10
+TERMS_FOR_NEIGHBOURS = 32
+"""The search grows with the square of this, and more finds no better topics."""
 SMALLEST_TOPIC = 8
 TERMS_A_TOPIC = 60
 REFINEMENTS = 6
@@ -27,7 +29,8 @@ def fit(counts: Counts) -> TopicModel:
     weighted = weighted_counts(counts)
     weights = inverse_frequency(weighted)
     vectors = article_vectors(weighted[:: -(-weighted.shape[0] // MOST_FITTED)], weights)
-    topics = _dense_regions(vectors, int(np.clip(vectors.shape[0] // 10, 2, SMALLEST_TOPIC)))
+    smallest = int(np.clip(vectors.shape[0] // 10, 2, SMALLEST_TOPIC))
+    topics = _dense_regions(unit_rows(strongest(vectors, TERMS_FOR_NEIGHBOURS)), smallest)
     for _ in range(REFINEMENTS):
         centroids = unit_rows(
             strongest(sum_by_group(topics, vectors, topics.max() + 1), TERMS_A_TOPIC)

@@ -8,7 +8,6 @@ from sparse_dot_topn import sp_matmul_topn
 from nia.workers.text.terms import Counts, Matrix
 
 TERMS_AN_ARTICLE = 48
-"""More gives slightly more coherent topics; the neighbour search grows with its square."""
 
 
 def weighted_counts(counts: Counts) -> Matrix:
