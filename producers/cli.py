@@ -83,6 +83,7 @@ def worker(queues: Annotated[Queue, typer.Option(help="The queue to take jobs fr
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except Exception as error:
