@@ -2,7 +2,9 @@
 
 import csv
 import json
+import random
 import re
+import tomllib
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -61,6 +63,16 @@ def phrasebank(folder: Path) -> Iterator[Example]:
         if line:
             text, label = line.rsplit("@", 1)
             yield Example(text, "", label, "test")
+
+
+def written_events(chance: random.Random, copies: int = 10) -> Iterator[Example]:
+    """Lawsuits, recalls and the like, from our own model-labelled patterns. For training only."""
+    patterns = tomllib.loads(Path(__file__).with_name("events.toml").read_text())
+    slots = patterns.pop("slots")
+    for label, written in patterns.items():
+        for pattern in written * copies:
+            filled = {slot: chance.choice(words) for slot, words in slots.items()}
+            yield Example(pattern.format_map(filled), filled["X"], label, "train")
 
 
 SETS = {"SEntFiN": sentfin, "Twitter": twitter, "FinEntity": finentity, "PhraseBank": phrasebank}

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 from transformers import AutoTokenizer
 
-from nia.workers.sentiment.datasets import SETS, Example
+from nia.workers.sentiment.datasets import SETS, Example, written_events
 from nia.workers.sentiment.passages import LABELS, prepare
 from nia.workers.text.base_model import MeanPooled, save_delta
 from nia.workers.text.models import BASE
@@ -19,7 +19,9 @@ from nia.workers.text.models import BASE
 EPOCHS = 3
 BATCH = 32
 LEARNING_RATE = 1.2e-4
-SEED = 0
+RUNS = ((0, False), (0, True), (1, True))
+"""Each run's seed, and whether it sees the written events. The model is the mean of the runs,
+which is steadier than any one. The events teach legal news, and cost a little on Twitter."""
 
 
 def with_whole_texts(examples: list[Example]) -> list[Example]:
@@ -42,12 +44,17 @@ def batches(examples: list[Example], shuffler: random.Random) -> list[list[Examp
     return found
 
 
-def train(folder: Path, weights: Path, validate: bool) -> None:
-    torch.manual_seed(SEED)
-    shuffler = random.Random(SEED)
+def fine_tune(
+    folder: Path, seed: int, with_events: bool, validate: bool
+) -> tuple[MeanPooled, torch.nn.Linear]:
+    torch.manual_seed(0)  # every run starts from the same head, or their mean would be noise
+    shuffler = random.Random(seed)
     sets = {name: list(read(folder)) for name, read in SETS.items()}
     splits = ("train",) if validate else ("train", "validation")
     examples = with_whole_texts([e for found in sets.values() for e in found if e.split in splits])
+    events = list(written_events(shuffler)) if with_events else []
+    # A story's own tone is bad whoever brings the suit, so only the bad ones stand as whole texts.
+    examples += events + [e._replace(target="") for e in events[::2] if e.label == "negative"]
     tokenizer = AutoTokenizer.from_pretrained(BASE)
     model = MeanPooled()
     # The embeddings are half of the model. Frozen, they need not be shipped.
@@ -88,7 +95,14 @@ def train(folder: Path, weights: Path, validate: bool) -> None:
                         int((logits.argmax(1) == labels).sum()) for logits, labels in scored
                     )
                 print(f"epoch {epoch}: {name} validation {right / len(held_out):.3f}", flush=True)
-    save_delta(model, head, weights)
+    return model, head
+
+
+def train(folder: Path, weights: Path, validate: bool) -> None:
+    runs = [fine_tune(folder, *run, validate) for run in RUNS]
+    for copies in zip(*(torch.nn.ModuleList(run).parameters() for run in runs), strict=True):
+        copies[0].data = torch.stack([copy.data for copy in copies]).mean(0)
+    save_delta(*runs[0], weights)
 
 
 if __name__ == "__main__":
