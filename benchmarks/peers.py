@@ -3,6 +3,7 @@
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 from reuters import BUILD, DATA, kinds, news
 
@@ -59,9 +60,26 @@ def stock_stack(years, selected):
 
 
 def distil():
-    from model2vec.distill import distill
+    """model2vec's recipe: a vector for each token, PCA, and less weight on common tokens.
 
-    distill(MINILM, pca_dims=256).save_pretrained(BUILD / "model2vec")
+    Its own `distill` extra does not install beside our version of transformers.
+    """
+    from model2vec import StaticModel
+    from sentence_transformers import SentenceTransformer
+    from sklearn.decomposition import PCA
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_pretrained(MINILM)
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    ranks = np.arange(tokenizer.get_vocab_size())
+    tokens = [tokenizer.id_to_token(rank).removeprefix("##") for rank in ranks]
+    vectors = PCA(256).fit_transform(SentenceTransformer(MINILM).encode(tokens, batch_size=512))
+    frequency = 1 / (ranks + 2) / (1 / (ranks + 2)).sum()
+    weighted = vectors * (1e-4 / (1e-4 + frequency))[:, None]
+    StaticModel(weighted.astype("float32"), tokenizer, normalize=True).save_pretrained(
+        BUILD / "model2vec"
+    )
 
 
 def model2vec_topics(years):
