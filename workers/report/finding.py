@@ -12,6 +12,7 @@ Tables = Mapping[str, pd.DataFrame]
 FEWEST_EVENTS = 10
 """Below this, a t test rests on returns being normal, which they are not."""
 SPLIT_SIZED = 0.45
+"""Just under a two-for-one split. Real moves reach it too, so it is named and not dropped."""
 
 
 def funnel_steps(run: Run, tables: Tables, linked: int) -> list[FunnelStep]:
