@@ -143,6 +143,11 @@ class Impact(Contract):
         """The first and the last day of any window."""
         return min(start for start, _ in self.windows), max(end for _, end in self.windows)
 
+    @property
+    def days(self) -> range:
+        """Every day that the study reads, from the estimation window's first."""
+        return range(self.estimation[0], self.span[1] + 1)
+
 
 class Study(Contract):
     name: Text = "Event study"

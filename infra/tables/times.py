@@ -36,7 +36,8 @@ def read_times(
 ) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
     """UTC times, and which are bare dates. A bare date is held as its midnight in UTC."""
     clock, offset = _read_clocks(table, column)
-    apart = table.text("time")[(table.text("time") != "") & (clock == clock.dt.normalize())]
+    times = table.text("time")
+    apart = times[(times != "") & (clock == clock.dt.normalize())]
     if len(apart):  # the date in one column, and the time of day in another
         joined = clock[apart.index].dt.strftime("%Y-%m-%d ") + apart.map(_time_of_day)
         timed = _read_clocks(Table(table.name, joined.to_frame("time"), table.problems), "time")

@@ -8,6 +8,7 @@ from datetime import date
 from nia.infra.exchanges import symbol
 from nia.workers.entities.companies import Company
 from nia.workers.entities.names import (
+    JOINED_INITIALS,
     LEGAL,
     MARKETS,
     Strength,
@@ -19,7 +20,7 @@ from nia.workers.entities.names import (
 from nia.workers.text.sentences import Span, dateline_end
 
 _FIRST = re.compile(r"(?<![\w&$])(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9À-Þ][^\W_]*)")
-_NEXT = re.compile(r"(?: and | ?& ?|\. ?|,?\s{1,2}|[-*'’/])(\w\w?&\w\w?\b|[^\W_]+)")
+_NEXT = re.compile(rf"(?: and | ?& ?|\. ?|,?\s{{1,2}}|[-*'’/])({JOINED_INITIALS}|[^\W_]+)")
 _SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
 # Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
 _CODE = re.compile(
@@ -30,6 +31,7 @@ _US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
 _NAME_BEFORE = re.compile(r"\b[A-Z]\w* (?:& )?$")
 _NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
+_LOWER_CASE_WORD = re.compile(r"\b[a-z]{4}")
 _ACTED_ON = re.compile(r"(?i)\b(?:sues|fines|charges|probes|accuses|against|buys|downgrades) $")
 _ACTS = re.compile(
     r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|"
@@ -42,13 +44,14 @@ class Linker:
         self.named: dict[str, dict[Company, Strength]] = defaultdict(dict)
         self.coded: dict[str, list[Company]] = defaultdict(list)
         self.acronyms: dict[str, dict[Company, Strength]] = defaultdict(dict)
-        given = {form for company in companies for form, _ in given_forms(company)}
+        own_forms = {company: list(given_forms(company)) for company in companies}
+        given = {form for forms in own_forms.values() for form, _ in forms}
         for company in companies:
             # "Coca-Cola" is not short for Coca-Cola Enterprises where it is another's whole name.
             short = [
                 (form, strength) for form, strength in short_forms(company) if form not in given
             ]
-            for form, strength in (*given_forms(company), *short):
+            for form, strength in own_forms[company] + short:
                 strength = Strength.HINT if form in MARKETS else strength
                 self.named[form][company] = max(strength, self.named[form].get(company, strength))
             self.coded[symbol(company.ticker)].append(company)
@@ -150,8 +153,8 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
 
 
 def _in_title_case(text: str, start: int) -> bool:
-    title = text[: text.find("\n")]
-    return start < len(title) and not re.search(r"\b[a-z]{4}", title)
+    title_end = text.find("\n")
+    return start < title_end and not _LOWER_CASE_WORD.search(text, 0, title_end)
 
 
 def _starts_sentence(text: str, start: int) -> bool:

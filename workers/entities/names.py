@@ -23,6 +23,8 @@ _GENERIC = frozenset(
 )
 MARKETS = frozenset(("nasdaq", "nyse", "dow", "asx", "s&p", "reuters"))
 """Alone, these name an exchange, an index or a source far more often than a company."""
+JOINED_INITIALS = r"\w\w?&\w\w?\b"
+"""Such as "AT&T": one word, in a list's names and in the news alike."""
 _ABBREVIATED = {
     "intl": "international",
     "svc": "services",
@@ -55,7 +57,7 @@ def words_of(name: str) -> list[str]:
     name = re.sub(r"\b(\w\w?) & (\w)\b", r"\1&\2", name)  # "M & T" is "M&T", and not "Mt"
     return [
         _ABBREVIATED.get(word, word)
-        for word in re.findall(r"\b\w\w?&\w\w?\b|[^\W_]+", name)
+        for word in re.findall(rf"\b{JOINED_INITIALS}|[^\W_]+", name)
         if word != "and"
     ]
 

@@ -39,7 +39,7 @@ def line_up(
     symbols = pending["ticker"].map({ticker: symbol(ticker, market.exchange) for ticker in tickers})
     exchanges = pending["ticker"].map({t: exchange_of(t, market) or "" for t in tickers})
     benchmark = symbol(market.benchmark or "", market.exchange)
-    days = np.arange(impact.estimation[0], impact.span[1] + 1)
+    days = np.array(impact.days)
     parts = [(pending.index[:0], np.empty((0, len(days))), np.empty((0, len(days))))]
     all_sessions = np.array([], "M8[us]")
     for exchange, group in pending.groupby(exchanges):

@@ -62,7 +62,7 @@ def session_returns(wide: pd.DataFrame, dates: NDArray[np.datetime64], exchange:
 
 def shortfalls(stock: Returns, market: Returns, impact: Impact) -> list[str]:
     """For each event, why its simple returns cannot be used; or nothing."""
-    days = np.arange(impact.estimation[0], impact.span[1] + 1)
+    days = np.array(impact.days)
     start, end = impact.windows[0]
     estimation, span = days <= impact.estimation[1], days >= impact.span[0]
     has = ~np.isnan(stock + market)
