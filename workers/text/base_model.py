@@ -22,7 +22,7 @@ class MeanPooled(torch.nn.Module):
                     weight.data += stored[name].float() * stored.get(f"{name}.scale", 1.0)
 
     def forward(self, ids: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        vectors: torch.Tensor = self.bert(input_ids=ids, attention_mask=mask)[0]
+        vectors: torch.Tensor = self.bert(input_ids=ids, attention_mask=mask)[0].float()
         weights = mask.unsqueeze(-1).to(vectors.dtype)
         return (vectors * weights).sum(1) / weights.sum(1)
 

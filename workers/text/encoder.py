@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,7 +19,8 @@ from nia.contracts.errors import RunError
 from nia.infra import settings
 from nia.workers.text.models import BASE, digest
 
-Forward = Callable[[NDArray[np.int64], NDArray[np.int64]], NDArray[np.float32]]
+Tokens = Sequence[Sequence[int]]
+Vectors = NDArray[np.float32]
 DIMENSIONS = 384
 
 
@@ -28,27 +30,90 @@ class Encoder:
         folder = _prepared(delta)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
-        if device := device or _accelerator():
-            self.forward, self.batch_tokens = _on_torch(delta, device), 32_768
-        else:
-            self.forward, self.batch_tokens = _on_openvino(folder), 1024
+        device = device or _accelerator()
+        self.model = OnTorch(delta, device) if device else OnOpenVino(folder)
 
-    def __call__(self, texts: Sequence[str], max_tokens: int) -> NDArray[np.float32]:
+    def __call__(self, texts: Sequence[str], max_tokens: int) -> Vectors:
         self.tokenizer.enable_truncation(max_tokens)
         clipped = [text[: max_tokens * 12] for text in texts]
-        tokens = [found.ids for found in self.tokenizer.encode_batch_fast(clipped)]
-        vectors = np.empty((len(texts), DIMENSIONS), np.float32)
-        waiting = sorted(range(len(texts)), key=lambda i: len(tokens[i]))
-        while waiting:
-            width = len(tokens[waiting[-1]])
-            batch = waiting[-(self.batch_tokens // width) :]
-            del waiting[-len(batch) :]
-            ids = np.zeros((len(batch), width), np.int64)
-            for row, i in enumerate(batch):
-                ids[row, : len(tokens[i])] = tokens[i]
-            mask = np.arange(width) < np.array([[len(tokens[i])] for i in batch])
-            vectors[batch] = self.forward(ids, mask.astype(np.int64))
+        return self.model([found.ids for found in self.tokenizer.encode_batch_fast(clipped)])
+
+
+class OnOpenVino:
+    """In bfloat16 where the CPU has it, and in float32 elsewhere. Each core takes whole batches."""
+
+    def __init__(self, folder: Path) -> None:
+        openvino, cores = _openvino(), settings.cores()
+        options = {
+            "INFERENCE_NUM_THREADS": cores,
+            "NUM_STREAMS": cores,
+            "ENABLE_CPU_PINNING": False,
+        }
+        model = openvino.Core().compile_model(folder / "model.xml", "CPU", options)
+        self.requests = openvino.AsyncInferQueue(model, 2 * cores)
+        self.requests.set_callback(self._keep)
+
+    def __call__(self, tokens: Tokens) -> Vectors:
+        vectors = np.empty((len(tokens), DIMENSIONS), np.float32)
+        for rows, ids, mask in _batches(tokens, step=4, budget=1024):
+            self.requests.start_async([ids, mask], (vectors, rows))
+        self.requests.wait_all()
         return vectors
+
+    @staticmethod
+    def _keep(request: Any, place: tuple[Vectors, list[int]]) -> None:
+        vectors, rows = place
+        vectors[rows] = request.get_output_tensor().data
+
+
+class OnTorch:
+    """In half precision, with batches that shrink for good if the device runs out of memory."""
+
+    def __init__(self, delta: Path | None, device: str) -> None:
+        from nia.workers.text.base_model import MeanPooled
+
+        self.model = MeanPooled(delta).eval().half().to(device)
+        self.device, self.budget = device, 32_768
+
+    def __call__(self, tokens: Tokens) -> Vectors:
+        while True:
+            try:
+                return self._vectors(tokens)
+            except RuntimeError as error:  # MPS has no exception of its own for this
+                if "out of memory" not in str(error) or self.budget <= max(map(len, tokens)):
+                    raise
+                self.budget //= 2
+
+    def _vectors(self, tokens: Tokens) -> Vectors:
+        import torch
+
+        vectors = np.empty((len(tokens), DIMENSIONS), np.float32)
+        with torch.inference_mode():
+            for rows, *inputs in _batches(tokens, step=16, budget=self.budget):
+                on_device = (torch.as_tensor(array, device=self.device) for array in inputs)
+                vectors[rows] = self.model(*on_device).cpu().numpy()
+        return vectors
+
+
+def _batches(
+    tokens: Tokens, step: int, budget: int
+) -> Iterator[tuple[list[int], NDArray[np.int64], NDArray[np.int64]]]:
+    """Rows, ids and mask, of at most `budget` tokens.
+
+    Padding changes the rounding, so a text is padded by its own length and not by its batch's.
+    """
+    by_width = defaultdict(list)
+    for row, text in enumerate(tokens):
+        by_width[-(-len(text) // step) * step].append(row)
+    for width, alike in sorted(by_width.items(), reverse=True):
+        size = max(budget // width, 1)
+        for start in range(0, len(alike), size):
+            rows = alike[start : start + size]
+            ids, mask = np.zeros((2, len(rows), width), np.int64)
+            for at, row in enumerate(rows):
+                ids[at, : len(tokens[row])] = tokens[row]
+                mask[at, : len(tokens[row])] = 1
+            yield rows, ids, mask
 
 
 @cache
@@ -68,31 +133,6 @@ def _accelerator() -> str | None:
         if torch.backends.mps.is_available()
         else None
     )
-
-
-def _on_torch(delta: Path | None, device: str) -> Forward:
-    import torch
-
-    from nia.workers.text.base_model import MeanPooled
-
-    model = MeanPooled(delta).eval().to(device)
-
-    @torch.inference_mode()
-    def forward(ids: NDArray[np.int64], mask: NDArray[np.int64]) -> Any:
-        return (
-            model(torch.as_tensor(ids, device=device), torch.as_tensor(mask, device=device))
-            .cpu()
-            .numpy()
-        )
-
-    return forward
-
-
-def _on_openvino(folder: Path) -> Forward:
-    """OpenVINO computes in bfloat16 where the CPU has it, and in float32 elsewhere."""
-    options = {"INFERENCE_NUM_THREADS": settings.cores(), "ENABLE_CPU_PINNING": False}
-    model = _openvino().Core().compile_model(folder / "model.xml", "CPU", options)
-    return lambda ids, mask: model([ids, mask])[0]
 
 
 def _openvino() -> Any:
