@@ -1,7 +1,7 @@
 """The two ways in which a command fails."""
 
 
-class InputError(Exception):
+class InputError(ValueError):
     """The user's input is at fault. The message names the file, the row or key, and the remedy."""
 
 

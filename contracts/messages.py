@@ -1,27 +1,33 @@
 """Every job that a worker takes. A message names its input, and never carries text or arrays."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
-from typing import ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from nia.contracts.base import Contract
+from nia.contracts.stream import trace
 
-QUEUES = ("cpu", "gpu")
+QUEUES = ("cpu", "gpu", "cpu.live", "gpu.live")
 MESSAGES: dict[str, type["Message"]] = {}
 
 
 class Message(Contract):
     stage: ClassVar[str]
-    queue: ClassVar[str]
+    needs: ClassVar[str]
     task: ClassVar[str]
 
     version: Literal[1] = 1
     run: int
 
-    def __init_subclass__(cls, stage: str = "", queue: str = "cpu") -> None:
+    def __init_subclass__(cls, stage: str = "", needs: str = "cpu") -> None:
         super().__init_subclass__()
         if stage:
-            cls.stage, cls.queue, cls.task = stage, queue, f"{stage}.{cls.__name__}"
+            cls.stage, cls.needs, cls.task = stage, needs, f"{stage}.{cls.__name__}"
             MESSAGES[cls.task] = cls
+
+    @property
+    def queue(self) -> str:
+        return self.needs
 
     def halves(self) -> list[Self]:
         """Smaller jobs that together do this one, if there are any."""
@@ -30,16 +36,35 @@ class Message(Contract):
 
 class Batch(Message):
     revisions: tuple[int, ...]
+    live: bool = False
+    then: tuple[str, ...] = ()
+    """The tasks that these articles go on to, without waiting for other batches."""
+    pins: dict[str, Any] = {}
+    """The keys of their results so far. A profile outlives models, so its run holds none."""
+
+    @property
+    def queue(self) -> str:
+        return f"{self.needs}.live" if self.live else self.needs
 
     def halves(self) -> list[Self]:
         middle = len(self.revisions) // 2
         parts = (self.revisions[:middle], self.revisions[middle:]) if middle else ()
         return [self.model_copy(update={"revisions": part}) for part in parts]
 
+    def onward(self, pins: Mapping[str, object]) -> Message:
+        moved = {"then": self.then[1:], "pins": {**self.pins, **pins}}
+        return MESSAGES[self.then[0]].model_validate(dict(self) | moved)
+
     @classmethod
-    def covering(cls, run: int, revisions: list[int], size: int) -> list[Message]:
-        starts = range(0, len(revisions), size)
-        return [cls(run=run, revisions=tuple(revisions[at : at + size])) for at in starts]
+    def covering(
+        cls, run: int, revisions: Sequence[int], size: int, **fields: Any
+    ) -> list[Message]:
+        parts = (tuple(revisions[at : at + size]) for at in range(0, len(revisions), size))
+        return [cls(run=run, revisions=part, **fields) for part in parts]
+
+    def __str__(self) -> str:
+        count, first = len(self.revisions), ", ".join(map(trace, self.revisions[:3]))
+        return f"run={self.run} articles={count} ({first}{', ...' * (count > 3)})"
 
 
 class ReadCompanies(Message, stage="entities"):
@@ -60,6 +85,13 @@ class GatherCorpus(Message, stage="news"):
     """Apply the date and category filters, and drop repeats."""
 
 
+class AddArticles(Message, stage="news"):
+    """Add a page of an imported file's rows to its collection, and go on to the next page."""
+
+    position: int = 0
+    after: int = -1
+
+
 class PlanTopics(Message, stage="topics"):
     """Count the corpus's terms, and start whichever of the next two jobs is needed."""
 
@@ -68,8 +100,16 @@ class FitTopics(Message, stage="topics"):
     """Fit a topic model, and assign each article."""
 
 
-class MatchAbout(Message, stage="topics", queue="gpu"):
+class MatchAbout(Message, stage="topics", needs="gpu"):
     """Score each article against the study's `about`."""
+
+
+class FitCollection(Message, stage="topics"):
+    """Fit a topic model on a collection's news, and make it the collection's model."""
+
+
+class AssignTopics(Batch, stage="topics"):
+    """Give these articles their topics, from a model that is already fitted."""
 
 
 class PlanMentions(Message, stage="entities"):
@@ -84,8 +124,22 @@ class PlanTones(Message, stage="sentiment"):
     """Batch the linked articles that have not been scored."""
 
 
-class ScoreArticles(Batch, stage="sentiment", queue="gpu"):
+class ScoreArticles(Batch, stage="sentiment", needs="gpu"):
     """Score these articles, and their tone toward each company."""
+
+
+class MatchStudies(Batch, stage="stream", needs="gpu"):
+    """Find the standing studies that would count these articles."""
+
+
+class Announce(Batch, stage="stream"):
+    """Number these articles' results, for `nia:enriched`."""
+
+
+class CatchUp(Message, stage="stream"):
+    """Enrich a page of the articles that were imported, or announced under other settings."""
+
+    after: int = 0
 
 
 class ReadEvents(Message, stage="integration"):
@@ -124,7 +178,7 @@ class SplitTexts(Message, stage="sentiment"):
     """Cut a file of texts into parts."""
 
 
-class ScoreTexts(Message, stage="sentiment", queue="gpu"):
+class ScoreTexts(Message, stage="sentiment", needs="gpu"):
     """Score one part, named by its key in the artefact store."""
 
     part: str

@@ -5,7 +5,8 @@ the last one closes, the next step starts.
 """
 
 from nia.contracts import messages as m
-from nia.contracts.requests import ScoreRequest, StudyRequest
+from nia.contracts.requests import ImportRequest, ScoreRequest, StudyRequest
+from nia.contracts.study import Live
 
 Plan = list[list[type[m.Message]]]
 
@@ -13,13 +14,15 @@ Plan = list[list[type[m.Message]]]
 def plan(request: StudyRequest | ScoreRequest) -> Plan:
     if isinstance(request, ScoreRequest):
         return [[m.SplitTexts], [m.JoinScores]]
+    if isinstance(request, ImportRequest):
+        return [[m.ReadCompanies], [m.ReadNews], [m.AddArticles]]
     study = request.study
     steps: list[tuple[object, list[type[m.Message]]]] = [
         # Every file is read first, so that a mistake in one shows in seconds.
         (study.events, [m.ReadEvents]),
         (study.news, [m.ReadCompanies, m.ReadPrices]),
         (study.events, [m.ReadPrices]),
-        (study.news, [m.ReadNews]),
+        (request.news, [m.ReadNews]),
         (study.news, [m.GatherCorpus]),
         (study.topics, [m.PlanTopics]),
         (study.news, [m.PlanMentions]),
@@ -30,3 +33,15 @@ def plan(request: StudyRequest | ScoreRequest) -> Plan:
         (True, [m.WriteReport]),
     ]
     return [step for wanted, step in steps if wanted]
+
+
+def chain(live: Live, *, has_model: bool, has_studies: bool) -> list[type[m.Batch]]:
+    """The stages of a collection's articles. Each batch goes through them by itself."""
+    stages: list[tuple[bool, type[m.Batch]]] = [
+        (has_model, m.AssignTopics),
+        (True, m.LinkArticles),
+        (live.sentiment, m.ScoreArticles),
+        (has_studies, m.MatchStudies),
+        (True, m.Announce),
+    ]
+    return [stage for wanted, stage in stages if wanted]

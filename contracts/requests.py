@@ -14,16 +14,31 @@ class Upload(Contract):
     """In the artefact store: the SHA-256 of its content."""
 
 
+class Snapshot(Contract):
+    """A collection as it stood when a study was asked for."""
+
+    through: int
+    """Its last entry."""
+    model: str | None
+
+
 class StudyRequest(Contract):
     study: Study
     news: tuple[Upload, ...] = ()
     companies: Upload | None = None
     events: Upload | None = None
     prices: tuple[Upload, ...] = ()
+    snapshot: Snapshot | None = None
+    ongoing: bool = False
+    """More prices are to come, so an event whose window they do not reach yet is pending."""
 
     @property
     def uploads(self) -> list[Upload]:
         return list(filter(None, (*self.news, self.companies, self.events, *self.prices)))
+
+
+class ImportRequest(StudyRequest):
+    """Add `news` to the study's collection. The rest becomes that collection's profile."""
 
 
 class ScoreRequest(Contract):

@@ -4,7 +4,11 @@ import math
 from enum import StrEnum
 
 from nia.contracts.base import Contract
+from nia.contracts.stream import PastImpact
 from nia.contracts.study import Study
+
+PENDING = "pending: its window ends after the last price"
+"""The `reason` of an event that a later run will measure."""
 
 
 class Dropped(StrEnum):
@@ -44,6 +48,22 @@ class Summary(Contract):
     funnel: list[FunnelStep]
     seconds: dict[str, float]
     windows: list[dict[str, int | float | None]]
+
+
+class Precedent(Contract):
+    """A finished study's finding, and what decides whether a new article is of its kind."""
+
+    impact: PastImpact
+    study: Study
+    companies: tuple[str, str]
+    """The name and the key of its company list."""
+    tickers: tuple[str, ...]
+    """Those that it is limited to, if it is."""
+    threshold: float | None
+    """Of sentiment, with "mean" resolved."""
+    about: str | None
+    topics: str | None
+    """The keys of its `about` scores and of its topic model."""
 
 
 def percent(fraction: float | None) -> str:

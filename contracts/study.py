@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from nia.contracts.base import Contract
+from nia.contracts.stream import Name
 
 
 def _lower(value: object) -> object:
@@ -40,7 +41,8 @@ NotEmpty = Field(min_length=1)
 
 
 class News(Contract):
-    files: Annotated[tuple[Text, ...], OneOrMany, NotEmpty]
+    files: Annotated[tuple[Text, ...], OneOrMany, NotEmpty] | None = None
+    collection: Name | None = None
     timezone: ZoneInfo | None = None
     first: date | None = Field(default=None, alias="from")
     last: date | None = Field(default=None, alias="to")
@@ -149,7 +151,17 @@ class Impact(Contract):
         return range(self.estimation[0], self.span[1] + 1)
 
 
-class Study(Contract):
+class Live(Contract):
+    """How a collection with this profile enriches its articles. A study ignores it."""
+
+    sentiment: bool = True
+    topics: bool = True
+    fit_after: int = Field(default=500, ge=20)
+
+
+class Profile(Contract):
+    """A study file's sections, none of them required."""
+
     name: Text = "Event study"
     news: News | None = None
     topics: Topics | None = None
@@ -158,11 +170,16 @@ class Study(Contract):
     events: Events | None = None
     market: Market = Field(default_factory=Market)
     impact: Impact = Field(default_factory=Impact)
+    live: Live = Field(default_factory=Live)
 
+
+class Study(Profile):
     @model_validator(mode="after")
     def _one_source_of_events(self) -> Self:
         if not (self.news or self.events):
             raise ValueError("a study needs a [news] section or an [events] section")
+        if self.news and bool(self.news.files) == bool(self.news.collection):
+            raise ValueError("[news] needs one of `files` and `collection`")
         if self.events and (
             self.news or self.topics or self.sentiment or self.entities != Entities()
         ):

@@ -1,62 +1,118 @@
-"""The Celery app, and publishing to it."""
+"""The Celery app, and all that is published: jobs, and the stream of enriched articles."""
 
 import logging
+import time
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from nia.contracts.errors import RunError
 from nia.contracts.messages import Message
 
+if TYPE_CHECKING:
+    from nia.infra.database import Database
+
+ENRICHED = "nia:enriched"
+STREAM_LENGTH = 50_000
+"""About 200 MB of wire stories. The store keeps every announcement."""
+TIMEOUTS: dict[str, Any] = {
+    "socket_timeout": 10,
+    "socket_connect_timeout": 2,
+    "socket_keepalive": True,
+}
 log = logging.getLogger(__name__)
 
 
-def celery_app(url: str | None) -> "Celery[Any]":
-    app: Celery[Any] = Celery("nia", broker=url, set_as_current=False)
+def celery_app() -> "Celery[Any]":
+    app: Celery[Any] = Celery("nia", set_as_current=False)
     app.conf.update(
         accept_content=["json"],
         task_ignore_result=True,
         task_acks_late=True,
         task_default_queue="cpu",
+        task_publish_retry_policy={"max_retries": 1, "interval_start": 0, "interval_step": 0},
         worker_prefetch_multiplier=1,
         worker_pool_start_method="spawn",
-        worker_proc_alive_timeout=120,
+        worker_proc_alive_timeout=600,  # a first start downloads the model
+        worker_lost_wait=0.5,
         worker_send_task_events=True,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
-        broker_transport_options={
-            "socket_timeout": 30,
-            "socket_connect_timeout": 5,
-            "socket_keepalive": True,
-        },
+        broker_transport_options=TIMEOUTS,
     )
     return app
 
 
-def publish(app: "Celery[Any]", jobs: Iterable[tuple[int, Message]]) -> None:
-    """Announce committed jobs. What the broker misses, the sweep publishes again."""
-    try:
-        for job, message in jobs:
-            arguments = (job, message.model_dump(mode="json"))
-            app.send_task(message.task, arguments, queue=message.queue)
-    except OperationalError as error:
-        log.info("The broker is out of reach: %s", error)
+class Broker:
+    """What it fails to deliver is still in the store, and the sweep publishes it again."""
 
+    def __init__(self, url: str) -> None:
+        self.app = celery_app()
+        # Unlike `broker_url`, these are not overridden by another project's CELERY_BROKER_URL.
+        self.app.conf.update(broker_read_url=url, broker_write_url=url)
+        self.redis: Any = redis.Redis.from_url(url, retry=Retry(NoBackoff(), 1), **TIMEOUTS)
 
-def wait_for_broker(app: Any) -> None:
-    with app.connection_for_write() as broker:
+    def publish(self, jobs: Iterable[tuple[int, Message]]) -> None:
         try:
-            broker.ensure_connection(timeout=10, interval_start=0.05, interval_step=0.05)
-        except OperationalError as error:
-            raise RunError(f"Cannot reach the broker at {broker.as_uri()}: {error}") from error
+            for job, message in jobs:
+                self.app.send_task(
+                    message.task,
+                    (job, message.model_dump(mode="json")),
+                    queue=message.queue,
+                    argsrepr=f"job={job} {message}",
+                )
+        except (OperationalError, redis.RedisError) as error:
+            log.info("The broker is out of reach: %s", error)
 
-
-def is_empty(app: Any, queue: str) -> bool:
-    """False too while the broker is out of reach, when publishing again would be no use."""
-    with app.pool.acquire(block=True) as broker:
+    def depth(self, queue: str) -> int | None:
         try:
-            return not broker.default_channel.queue_declare(queue).message_count
-        except (OperationalError, *broker.connection_errors):
-            return False
+            return int(self.redis.llen(queue))
+        except redis.RedisError:
+            return None
+
+    def wait(self, seconds: float = 10) -> None:
+        deadline = time.monotonic() + seconds
+        while True:
+            try:
+                self.redis.ping()
+                return
+            except redis.RedisError as error:
+                if time.monotonic() >= deadline or isinstance(error, redis.AuthenticationError):
+                    raise RunError(f"Cannot reach the broker: {error}") from error
+            time.sleep(0.05)
+
+    def relayed(self) -> int:
+        """The last announcement on the stream, whose entries have their sequence as their id."""
+        return _last(self.redis)
+
+    def relay(self, database: "Database") -> int:
+        """Copy a page of announcements that the stream lacks, and say how many.
+
+        The stream itself is the cursor, so one that was wiped fills again, and none has a repeat.
+        """
+        from nia.infra import announcements
+
+        def copy(pipe: Any) -> None:
+            last = _last(pipe) or max(database.rows(announcements.LAST)[0][0] - STREAM_LENGTH, 0)
+            pipe.multi()
+            for article in announcements.after(database, last):
+                fields = {"article": article.model_dump_json()}
+                pipe.xadd(ENRICHED, fields, id=f"{article.sequence}-0", maxlen=STREAM_LENGTH)
+
+        try:
+            return len(self.redis.transaction(copy, ENRICHED))
+        except redis.RedisError as error:
+            log.info("The broker is out of reach: %s", error)
+            return 0
+
+
+def _last(client: Any) -> int:
+    if not client.exists(ENRICHED):
+        return 0
+    return int(client.xinfo_stream(ENRICHED)["last-generated-id"].split(b"-")[0])

@@ -1,56 +1,90 @@
-"""The connection to the store, migrated to the current schema."""
+"""The connection to the store, SQLite or PostgreSQL, migrated to the current schema."""
 
+import logging
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
+from functools import cache
+from importlib import import_module
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
-from filelock import FileLock
-from sqlalchemy.dialects.sqlite import insert
 
-from nia.contracts.errors import RunError
+from nia.contracts.errors import InputError, RunError
 from nia.infra import schema
+from nia.infra.locks import locked
 
 Rows = Sequence[Mapping[Any, Any]]
-
-# Older SQLite can corrupt a write-ahead log that several processes write to.
-_VERSION = sqlite3.sqlite_version_info
-_WAL_IS_SAFE = (
-    _VERSION >= (3, 51, 3) or (3, 50, 7) <= _VERSION < (3, 51) or (3, 44, 6) <= _VERSION < (3, 45)
+Writes = Mapping[sa.Table, Rows]
+log = logging.getLogger(__name__)
+_LOCK = sa.text(
+    # A holder that hangs, or whose machine vanishes, loses the lock.
+    "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), "
+    "pg_advisory_xact_lock(hashtext('nia'))"
 )
 
 
 class Database:
-    def __init__(self, home: Path) -> None:
-        url = sa.URL.create("sqlite", database=str(home / "nia.db"))
-        self.engine = sa.create_engine(url, connect_args={"timeout": 120, "isolation_level": None})
-        sa.event.listen(self.engine, "connect", _configure)
-        with FileLock(home / "migration.lock"):
-            if self._revision() != schema.REVISION:
-                self._migrate()
+    def __init__(self, home: Path, url: str | None = None, *, patient: bool = False) -> None:
+        """A patient one waits for a server that is down. Any other raises `RunError`."""
+        self.patient = patient
+        self.engine = _postgresql(url) if url else _sqlite(home / "nia.db")
+        self._write_lock = None if url else home / "write.lock"
+        if self._revision() != schema.REVISION:
+            self._migrate()
 
     def rows(self, query: sa.Executable) -> Sequence[sa.Row[*tuple[Any, ...]]]:
-        with self.engine.connect() as connection:
+        with self.connect() as connection:
             return connection.execute(query).all()
 
     @contextmanager
-    def transaction(self) -> Iterator[sa.Connection]:
-        """Take the write lock at once: a lock upgraded later fails instead of waiting."""
-        with self.engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
+    def transaction(self, writes: Writes | None = None) -> Iterator[sa.Connection]:
+        """Insert `writes`, and then be the only writer until the commit.
+
+        So sequence numbers appear in order, and a stage's last job sees that it is the last. On
+        PostgreSQL the bulk of the work, the inserts, comes before the lock. On SQLite a file lock
+        does it, which also keeps out the race between a write and a checkpoint that could corrupt
+        the write-ahead log before 3.51.3.
+        """
+        lock = locked(self._write_lock) if self._write_lock else nullcontext()
+        with lock, self.connect() as connection:
+            if self._write_lock:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            for table, rows in (writes or {}).items():
+                insert_new(connection, table, rows)
+            if not self._write_lock:
+                connection.execute(_LOCK)
             yield connection
+            connection.commit()
+
+    def connect(self) -> sa.Connection:
+        attempts = count()
+        while True:
+            try:
+                return self.engine.connect()
+            except sa.exc.OperationalError as error:
+                if not self.patient:
+                    raise RunError(f"Cannot reach the database: {error.orig}") from error
+                if next(attempts) % 100 == 0:
+                    log.warning("Waiting for the database: %s", error.orig)
+            time.sleep(0.25)
 
     def _revision(self) -> str | None:
-        if not sa.inspect(self.engine).has_table("alembic_version"):
-            return None
-        return str(self.rows(sa.text("SELECT version_num FROM alembic_version"))[0][0])
+        with self.connect() as connection:
+            if not sa.inspect(connection).has_table("alembic_version"):
+                return None
+            return str(connection.scalar(sa.text("SELECT version_num FROM alembic_version")))
 
     def _migrate(self) -> None:
         from alembic import command, config, util
 
-        self.rows(sa.text(f"PRAGMA journal_mode = {'WAL' if _WAL_IS_SAFE else 'DELETE'}"))
+        if self._write_lock:
+            with locked(self._write_lock):
+                self.rows(sa.text("PRAGMA journal_mode = WAL"))
         with self.transaction() as connection:
             alembic = config.Config(attributes={"connection": connection})
             alembic.set_main_option("script_location", "nia.infra:migrations")
@@ -60,13 +94,47 @@ class Database:
                 raise RunError(f"A newer nia wrote this store ({error}). Upgrade nia.") from error
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    connection.execute("PRAGMA foreign_keys = ON")
-    # Room for a large commit, which would otherwise lock readers out while it spills.
-    connection.execute("PRAGMA cache_size = -131072")
+def _sqlite(path: Path) -> sa.Engine:
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.execute("PRAGMA foreign_keys = ON")
+
+    engine = sa.create_engine(
+        sa.URL.create("sqlite", database=str(path)),
+        connect_args={"timeout": 120, "isolation_level": None},
+        hide_parameters=True,
+    )
+    sa.event.listen(engine, "connect", configure)
+    return engine
+
+
+def _postgresql(url: str) -> sa.Engine:
+    try:
+        address = sa.make_url(url).set(drivername="postgresql+psycopg")
+    except (ValueError, sa.exc.ArgumentError):
+        raise InputError(
+            "Write NIA_DATABASE_URL as postgresql://user:password@host:port/database."
+        ) from None
+    return sa.create_engine(
+        address,
+        # A prepared statement would keep the plan that it got while its tables were small.
+        connect_args={"connect_timeout": 5, "prepare_threshold": None},
+        pool_size=1,
+        max_overflow=9,
+        pool_pre_ping=True,
+        hide_parameters=True,
+    )
 
 
 def insert_new(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
     """Results are keyed by what determines them, so a row that is already there is this row."""
     if rows:
-        connection.execute(insert(table).on_conflict_do_nothing(), rows)
+        connection.execute(_inserting(connection.dialect.name, table), rows)
+
+
+@cache
+def _inserting(dialect: str, table: sa.Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table).on_conflict_do_nothing()
+
+
+def now() -> datetime:
+    return datetime.now(UTC)

@@ -25,20 +25,23 @@ def on_topic(run: Run) -> Query:
         return sa.select(matches.c.revision).filter_by(key=run.pins["about"], selected=True)
     if topics and topics.ids:
         assigned = sa.select(assignments.c.revision).filter_by(key=run.pins["topics"])
-        return assigned.where(assignments.c.topic.in_(topics.ids))
+        # A collection's model also has the articles that lie outside this study.
+        return assigned.where(
+            assignments.c.topic.in_(topics.ids), assignments.c.revision.in_(corpus(run))
+        )
     return corpus(run)
 
 
-def pairs(run: Run) -> Query:
-    """The pairs of an article and a company that pass `[entities]`."""
+def pairs(run: Run, revisions: Sequence[int] | None = None) -> Query:
+    """The pairs of an article and a company that pass `[entities]`: the study's, or of these."""
     entities = run.study.entities
-    query = sa.select(mentions.c.revision, mentions.c.ticker, mentions.c.relevance)
-    query = query.where(
-        mentions.c.key == run.pins["mentions"], mentions.c.revision.in_(on_topic(run))
+    query = sa.select(mentions.c.revision, mentions.c.ticker, mentions.c.relevance).where(
+        mentions.c.key == run.pins["mentions"],
+        mentions.c.revision.in_(on_topic(run) if revisions is None else revisions),
     )
     if entities.match == "all":
         return query
-    if entities.tickers or entities.sector:
+    if run.pins["tickers"]:
         query = query.where(mentions.c.ticker.in_(run.pins["tickers"]))
     return query.where(mentions.c.relevance >= entities.min_relevance)
 
@@ -79,9 +82,16 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
     return found.loc[found["kept"], columns].assign(reason="").reset_index(drop=True)
 
 
+def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -> list[int]:
+    """Those of the articles that have no result in that table yet."""
+    have = sa.select(table.c.revision).where(table.c.key == key, table.c.revision.in_(revisions))
+    done = set(store.values(have))
+    return [revision for revision in revisions if revision not in done]
+
+
 def texts(store: Store, revisions: Sequence[int]) -> Iterator[list[Any]]:
     """These articles, in this order, a few thousand at a time."""
-    query = sa.select(*articles.c["revision", "published", "title", "body"])
+    query = sa.select(*articles.c["revision", "published", "title", "body", "category"])
     for start in range(0, len(revisions), 4000):
         batch = revisions[start : start + 4000]
         rows = {

@@ -5,7 +5,7 @@ Each method is one transaction, and returns the jobs that its caller must then p
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
@@ -15,15 +15,18 @@ from nia.contracts.base import fingerprint
 from nia.contracts.messages import MESSAGES, Batch, Message
 from nia.contracts.pipeline import plan
 from nia.contracts.requests import ScoreRequest, StudyRequest
-from nia.infra.database import Database, Rows, insert_new
+from nia.infra.database import Database, Writes, insert_new, now
 from nia.infra.schema import jobs, pins, products, runs
 
 LEASE = timedelta(seconds=20)
 """Longer rides out a busy machine; shorter notices a dead worker sooner."""
-UNCLAIMED = timedelta(seconds=5)
+UNCLAIMED = timedelta(seconds=3)
+POSTPONED = timedelta(seconds=15)
 MAX_FAILURES = 3
 MAX_DEAD_ARTICLES = 3
-"""A run goes on without this many articles. With more, the fault is not in the articles."""
+"""A study goes on without this many articles. With more, the fault is not in the articles."""
+LIVE_BATCH = 200
+"""Under a second's work. Larger saves little, and the batch's first article waits for its last."""
 OPEN = jobs.c.state.in_(("waiting", "running"))
 
 
@@ -35,23 +38,19 @@ class Job(NamedTuple):
 class Lease(NamedTuple):
     job: int
     attempt: int
-
-
-class StageProgress(NamedTuple):
-    stage: str
-    closed: int
-    total: int
-    seconds: float
+    message: Message
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What a handler wants committed."""
 
-    writes: Mapping[sa.Table, Rows] = field(default_factory=dict)
+    writes: Writes = field(default_factory=dict)
     products: Mapping[str, object] = field(default_factory=dict)
     pins: Mapping[str, object] = field(default_factory=dict)
     jobs: Sequence[Message] = ()
+    change: Callable[[sa.Connection], "Outcome"] | None = None
+    """For rows that others change too: it runs as the only writer, and gives the pins and jobs."""
 
 
 class Ledger:
@@ -67,161 +66,197 @@ class Ledger:
                 return run, []
             steps = [[message.task for message in step] for step in plan(request)]
             new = runs.insert().values(
-                key=key, request=text, steps=steps, state="running", created=_now()
+                key=key, request=text, steps=steps, state="running", created=now()
             )
             run = db.execute(new.returning(runs.c.id)).scalar_one()
             return run, _advance(db, run)
 
-    def claim(self, job: int, message: Message) -> Lease | None:
-        """Take a job, unless this delivery is a repeat."""
-        taking = jobs.update().filter_by(
-            id=job, run=message.run, task=message.task, state="waiting"
-        )
+    def claim(self, job: int, message: Message, delivery: str = "") -> Lease | None:
+        """Take a job, unless this delivery is a repeat. Its batch may have grown meanwhile."""
+        wanted = {"job": job, "its_run": message.run, "its_task": message.task}
+        times = {"started": now(), "due": now() + LEASE}
         with self.database.transaction() as db:
-            taking = taking.values(
-                state="running", attempt=jobs.c.attempt + 1, started=_now(), due=_now() + LEASE
-            )
-            attempt = db.scalar(taking.returning(jobs.c.attempt))
-        return Lease(job, attempt) if attempt else None
+            row = db.execute(_CLAIM, wanted | times | {"delivery": delivery}).first()
+        return Lease(job, row.attempt, type(message).model_validate(row.message)) if row else None
 
     def renew(self, lease: Lease) -> None:
         with self.database.transaction() as db:
-            db.execute(jobs.update().where(_held(lease)).values(due=_now() + LEASE))
+            db.execute(_WHILE_HELD, _holder(lease) | {"due": now() + LEASE})
 
     def complete(self, lease: Lease, outcome: Outcome) -> list[Job]:
         """Commit an outcome whole, and only if this attempt still owns the job."""
-        with self.database.transaction() as db:
-            run = db.scalar(sa.select(jobs.c.run).where(_held(lease)))
-            if run is None:
+        message, run = lease.message, lease.message.run
+        stored = [{"key": key, "value": value} for key, value in outcome.products.items()]
+        with self.database.transaction({**outcome.writes, products: stored}) as db:
+            closed = _holder(lease) | {"state": "done", "finished": now()}
+            if not db.execute(_WHILE_HELD, closed).rowcount:
+                db.rollback()
                 return []
-            for table, rows in outcome.writes.items():
-                insert_new(db, table, rows)
-            insert_new(db, products, [{"key": k, "value": v} for k, v in outcome.products.items()])
-            insert_new(
-                db, pins, [{"run": run, "name": k, "value": v} for k, v in outcome.pins.items()]
-            )
-            _set(db, lease.job, state="done", finished=_now())
-            return _enqueue(db, outcome.jobs) or _advance(db, run)
+            outcome = outcome.change(db) if outcome.change else outcome
+            if isinstance(message, Batch) and message.then:
+                return enqueue(db, [message.onward(outcome.pins)])
+            pinned = [{"run": run, "name": k, "value": v} for k, v in outcome.pins.items()]
+            insert_new(db, pins, pinned)
+            return enqueue(db, outcome.jobs) + _advance(db, run)
 
-    def fail(self, lease: Lease, error: str) -> list[Job]:
-        """Count a failure: retry the job, then halve it, then give it up."""
+    def fail(self, job: int, delivery: str, error: str) -> list[Job]:
+        """Count a failure: halve the job if it is a batch, else retry it, and then give it up."""
+        running = jobs.select().filter_by(id=job, delivery=delivery, state="running")
         with self.database.transaction() as db:
-            job = db.execute(jobs.select().where(_held(lease))).first()
-            return _fail(db, job, error) if job else []
+            row = db.execute(running).first()
+            return _fail(db, row, error) if row else []
 
     def abort(self, lease: Lease, state: str, error: str) -> None:
-        """End the run on a fault that no retry would mend."""
+        """End a run on a fault that is not in the job. A collection's job waits for its repair."""
         with self.database.transaction() as db:
-            if job := db.execute(jobs.select().where(_held(lease))).first():
-                _abort(db, job, state, error)
+            later = {"state": "waiting", "due": now() + POSTPONED, "error": error}
+            held = db.execute(_WHILE_HELD, _holder(lease) | later).rowcount
+            if held and _is_running(db, lease.message.run):
+                _abort(db, lease.job, lease.message.run, state, error)
 
-    def sweep(self, run: int, is_empty: Callable[[str], bool]) -> list[Job]:
-        """Recover the jobs whose worker died, or whose message the broker lost."""
-        overdue = jobs.select().where(jobs.c.run == run, OPEN, jobs.c.due < _now())
-        queues = {MESSAGES[job.task].queue for job in self.database.rows(overdue)}
-        if not queues:
-            return []
-        empty = set(filter(is_empty, queues))
+    def sweep(self, depth: Callable[[str], int | None], *only: int) -> list[Job]:
+        """Recover the jobs whose worker died, or whose message the broker lost.
+
+        `depth` counts a queue's messages, if the broker answers. `only` names the runs to mind.
+        """
+        mine = OPEN & (jobs.c.run.in_(only) if only else sa.true())
+        overdue = jobs.select().where(mine, jobs.c.due < now()).order_by(jobs.c.id)
+        late = sa.func.min(jobs.c.due) < now()
+        counts = sa.select(jobs.c.queue, jobs.c.state, sa.func.count()).where(mine).having(late)
         found = []
-        with self.database.transaction() as db:
-            for job in db.execute(overdue).all():
-                if job.state == "running":
-                    found += _fail(db, job, "its worker died, or stopped answering")
-                elif MESSAGES[job.task].queue in empty:
-                    _set(db, job.id, due=_now() + UNCLAIMED)
-                    found.append(_job(job))
+        for queue, state, count in self.database.rows(counts.group_by("queue", "state")):
+            wanted = overdue.filter_by(queue=queue, state=state)
+            if state == "running":
+                with self.database.transaction() as db:
+                    for row in db.execute(wanted).all():
+                        found += _fail(db, row, "its worker died, or stopped answering")
+            elif (queued := depth(queue)) is not None and queued < count:
+                # A queue is first in, first out, so what it lacks is taken to be the oldest.
+                with self.database.transaction() as db:
+                    for row in db.execute(wanted.limit(count - queued)).all():
+                        _set(db, row.id, due=now() + UNCLAIMED)
+                        found.append(_job(row))
         return found
 
     def release(self) -> None:
         """No worker is alive: open jobs are due at once, and none is to blame for that."""
         with self.database.transaction() as db:
-            db.execute(jobs.update().where(OPEN).values(state="waiting", due=_now()))
+            db.execute(jobs.update().where(OPEN).values(state="waiting", due=now(), error=None))
+
+    def retry(self, *ids: int) -> list[Job]:
+        """Give these dead jobs, or all of them, fresh attempts. A run that one ended resumes."""
+        fresh = {"state": "waiting", "failures": 0, "error": None, "finished": None}
+        revive = jobs.update().values(**fresh, created=now(), due=now() + UNCLAIMED).returning(jobs)
+        with self.database.transaction() as db:
+            revived = list(db.execute(revive.where(_dead(ids))))
+            for run in {row.run for row in revived}:
+                resume = runs.update().filter_by(id=run, state="failed")
+                if db.execute(resume.values(state="running", error=None)).rowcount:
+                    revived += db.execute(revive.filter_by(run=run, state="dropped"))
+        return list(map(_job, revived))
+
+    def drop(self, *ids: int) -> int:
+        """Take these dead jobs, or all of them, off the dead-letter list."""
+        with self.database.transaction() as db:
+            return db.execute(jobs.update().where(_dead(ids)).values(state="dropped")).rowcount
 
     def state(self, run: int) -> tuple[str, str | None]:
-        state, error = self.database.rows(sa.select(runs.c.state, runs.c.error).filter_by(id=run))[
-            0
-        ]
-        return state, error
-
-    def progress(self, run: int) -> list[StageProgress]:
-        """Each stage's jobs so far, and the time during which one of them was running."""
-        columns = sa.select(jobs.c.task, OPEN, jobs.c.started, jobs.c.finished).filter_by(run=run)
-        stages: dict[str, StageProgress] = {}
-        counted_to: dict[str, datetime] = {}
-        query = columns.order_by(jobs.c.started.nulls_last())
-        for task, is_open, started, finished in self.database.rows(query):
-            stage = MESSAGES[task].stage
-            _, closed, total, seconds = stages.get(stage, (stage, 0, 0, 0.0))
-            if started:
-                start = max(started, counted_to.get(stage, started))
-                counted_to[stage] = max(start, finished or _now())
-                seconds += (counted_to[stage] - start).total_seconds()
-            stages[stage] = StageProgress(stage, closed + (not is_open), total + 1, seconds)
-        return list(stages.values())
+        (row,) = self.database.rows(sa.select(runs.c.state, runs.c.error).filter_by(id=run))
+        return row.state, row.error
 
 
-def _now() -> datetime:
-    return datetime.now(UTC)
+def enqueue(db: sa.Connection, messages: Sequence[Message], *, apart: bool = False) -> list[Job]:
+    """A live batch joins a like one that is waiting: a lone article waits for nothing, and
+    batches grow wherever the workers fall behind."""
+    found = []
+    for message in messages:
+        content = message.model_dump(mode="json")
+        size, takes = len(content.get("revisions", ())), None
+        if content.get("live") and not apart:
+            takes = fingerprint(message.task, content | {"revisions": ()})
+            wanted = {"its_run": message.run, "alike": takes, "room": LIVE_BATCH - size}
+            if host := db.execute(_WITH_ROOM, wanted).first():
+                both = list(dict.fromkeys(host.message["revisions"] + content["revisions"]))
+                _set(db, host.id, message=content | {"revisions": both}, size=len(both))
+                continue
+        row = {"run": message.run, "task": message.task, "queue": message.queue, "message": content}
+        row |= {"size": size, "takes": takes, "created": now(), "due": now() + UNCLAIMED}
+        found.append(Job(db.execute(_NEW, row).scalar_one(), message))
+    return found
 
 
-def _held(lease: Lease) -> sa.ColumnElement[bool]:
-    return (
-        (jobs.c.id == lease.job) & (jobs.c.attempt == lease.attempt) & (jobs.c.state == "running")
-    )
+# Every live article runs these at each stage, and building a statement costs more than running it.
+_BY_ID = jobs.update().where(jobs.c.id == sa.bindparam("job"))
+_CLAIM = (
+    _BY_ID.filter_by(run=sa.bindparam("its_run"), task=sa.bindparam("its_task"), state="waiting")
+    .values(state="running", attempt=jobs.c.attempt + 1, takes=None)
+    .returning(jobs.c.attempt, jobs.c.message)
+)
+_WHILE_HELD = _BY_ID.filter_by(attempt=sa.bindparam("its_attempt"), state="running")
+_WHILE_OPEN = _BY_ID.where(OPEN)
+_NEW = jobs.insert().values(state="waiting", attempt=0, failures=0).returning(jobs.c.id)
+_WITH_ROOM = (
+    sa.select(jobs.c.id, jobs.c.message)
+    .filter_by(run=sa.bindparam("its_run"), state="waiting", takes=sa.bindparam("alike"))
+    .where(jobs.c.size <= sa.bindparam("room"))
+    .order_by(jobs.c.id.desc())
+    .limit(1)
+)
+_STEPS = sa.select(runs.c.steps).filter_by(id=sa.bindparam("run"), state="running")
+
+
+def _holder(lease: Lease) -> dict[str, Any]:
+    return {"job": lease.job, "its_attempt": lease.attempt}
+
+
+def _dead(ids: Sequence[int]) -> sa.ColumnElement[bool]:
+    return (jobs.c.state == "dead") & (jobs.c.id.in_(ids) if ids else sa.true())
 
 
 def _set(db: sa.Connection, job: int, **values: object) -> None:
-    db.execute(jobs.update().where(jobs.c.id == job, OPEN).values(values))
+    db.execute(_WHILE_OPEN, values | {"job": job})
 
 
 def _job(row: Any) -> Job:
     return Job(row.id, MESSAGES[row.task].model_validate(row.message))
 
 
-def _enqueue(db: sa.Connection, messages: Sequence[Message], failures: int = 0) -> list[Job]:
-    new = jobs.insert().values(
-        state="waiting", attempt=0, failures=failures, due=_now() + UNCLAIMED
-    )
-    rows = [{"run": m.run, "task": m.task, "message": m.model_dump(mode="json")} for m in messages]
-    ids = [db.execute(new.returning(jobs.c.id), row).scalar_one() for row in rows]
-    return list(map(Job, ids, messages))
+def _is_running(db: sa.Connection, run: int) -> bool:
+    return db.execute(_STEPS, {"run": run}).first() is not None
 
 
 def _advance(db: sa.Connection, run: int) -> list[Job]:
     """Start the run's next step, if no job of this one is open."""
-    if db.scalar(sa.select(sa.exists().where(jobs.c.run == run, OPEN))):
+    steps = db.scalar(_STEPS, {"run": run})
+    if steps is None or db.scalar(sa.select(sa.exists().where(jobs.c.run == run, OPEN))):
         return []
-    steps = db.execute(sa.select(runs.c.steps).filter_by(id=run)).scalar_one()
-    db.execute(
-        runs.update()
-        .filter_by(id=run)
-        .values(steps=steps[1:], state="running" if steps else "done")
-    )
-    return _enqueue(db, [MESSAGES[task](run=run) for step in steps[:1] for task in step])
+    state = "running" if steps else "done"
+    db.execute(runs.update().filter_by(id=run).values(steps=steps[1:], state=state))
+    return enqueue(db, [MESSAGES[task](run=run) for step in steps[:1] for task in step])
 
 
 def _fail(db: sa.Connection, row: Any, error: str) -> list[Job]:
     job = _job(row)
     _set(db, job.id, failures=row.failures + 1, error=error)
-    if row.failures + 1 < MAX_FAILURES:
-        _set(db, job.id, state="waiting", due=_now() + UNCLAIMED)
-        return [job]
     if halves := job.message.halves():
-        _set(db, job.id, state="split", finished=_now())
-        return _enqueue(db, halves, failures=MAX_FAILURES - 1)
-    dead = db.scalar(
-        sa.select(sa.func.count()).where(jobs.c.run == row.run, jobs.c.state == "dead")
-    )
-    if isinstance(job.message, Batch) and (dead or 0) < MAX_DEAD_ARTICLES:
-        _set(db, job.id, state="dead", finished=_now())
+        _set(db, job.id, state="split", finished=now())
+        return enqueue(db, halves, apart=True)
+    if row.failures + 1 < MAX_FAILURES:
+        _set(db, job.id, state="waiting", due=now() + UNCLAIMED)
+        return [job]
+    dead = db.execute(sa.select(sa.func.count()).where(jobs.c.run == row.run, _dead(())))
+    spared = isinstance(job.message, Batch) and dead.scalar_one() < MAX_DEAD_ARTICLES
+    if spared or not _is_running(db, row.run):
+        _set(db, job.id, state="dead", finished=now())
         return _advance(db, row.run)
-    _abort(db, row, "failed", f"Job {job.id}, {row.task} {job.message}, keeps failing: {error}")
+    error = f"Job {job.id}, {row.task} {job.message}, keeps failing: {error}"
+    _abort(db, job.id, row.run, "failed", error)
     return []
 
 
-def _abort(db: sa.Connection, job: Any, state: str, error: str) -> None:
-    _set(db, job.id, state="dead", finished=_now(), error=error)
-    db.execute(jobs.update().where(jobs.c.run == job.run, OPEN).values(state="dropped"))
-    db.execute(
-        runs.update().filter_by(id=job.run, state="running").values(state=state, error=error)
-    )
+def _abort(db: sa.Connection, job: int, run: int, state: str, error: str) -> None:
+    if state == "failed":  # a refusal is for the user to mend, and is no dead letter
+        _set(db, job, state="dead", finished=now(), error=error)
+    rest = jobs.update().where(jobs.c.run == run, OPEN)
+    db.execute(rest.values(state="dropped", finished=now()))
+    db.execute(runs.update().filter_by(id=run, state="running").values(state=state, error=error))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0001"
+REVISION = "0002"
 """The newest migration. A store that is already there opens without importing Alembic."""
 
 
@@ -28,8 +28,11 @@ def _revision() -> sa.Column[int]:
     return sa.Column("revision", sa.ForeignKey("articles.revision"), primary_key=True)
 
 
+Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 metadata = sa.MetaData()
 
+# A run in the state "profile" never ends: it is a collection's settings, and owns its jobs.
+# One in the state "superseded" was a standing study's, and waits to be deleted.
 runs = sa.Table(
     "runs",
     metadata,
@@ -54,18 +57,25 @@ pins = sa.Table(
 jobs = sa.Table(
     "jobs",
     metadata,
-    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("id", Serial, primary_key=True),
     sa.Column("run", sa.ForeignKey("runs.id"), nullable=False),
     sa.Column("task", sa.String, nullable=False),
+    sa.Column("queue", sa.String, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),  # in articles
+    sa.Column("takes", sa.String),  # the fingerprint of the batches that may still join it
     sa.Column("message", sa.JSON, nullable=False),
     sa.Column("state", sa.String, nullable=False),  # waiting, running, done, split, dead or dropped
     sa.Column("attempt", sa.Integer, nullable=False),  # only rises, so it identifies a lease
+    sa.Column("delivery", sa.String),  # Celery's id for the last attempt
     sa.Column("failures", sa.Integer, nullable=False),
+    sa.Column("created", UtcTime, nullable=False),
     sa.Column("due", UtcTime, nullable=False),  # when the sweep may step in
     sa.Column("started", UtcTime),
     sa.Column("finished", UtcTime),
     sa.Column("error", sa.Text),
     sa.Index("ix_jobs_run_state", "run", "state"),
+    sa.Index("ix_jobs_state_finished", "state", "finished"),
+    sqlite_autoincrement=True,
 )
 
 # Finished results that cover a whole file or corpus.
@@ -85,6 +95,7 @@ articles = sa.Table(
     sa.Column("url", sa.Text, nullable=False),
     sa.Column("source", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
+    sa.Column("tickers", sa.Text, nullable=False, server_default=""),  # joined by "|"
 )
 
 # A row of a news file is an article, or has a problem.
@@ -133,4 +144,69 @@ tones = sa.Table(
     sa.Column("ticker", sa.String, primary_key=True),  # empty for the article as a whole
     sa.Column("label", sa.String, nullable=False),
     sa.Column("score", sa.Float, nullable=False),
+)
+
+collections = sa.Table(
+    "collections",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("profile", sa.ForeignKey("runs.id"), nullable=False),
+    sa.Column("model", sa.String),  # the key of its topic model
+    sa.Column("size", sa.BigInteger, nullable=False),  # articles, less the retracted
+    sa.Column("last_push", UtcTime),
+)
+
+# Each arrival, correction and retraction of a collection's article. Its content never changes.
+entries = sa.Table(
+    "entries",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("collection", sa.ForeignKey("collections.name"), nullable=False),
+    sa.Column("article", sa.Text, nullable=False),
+    sa.Column("edition", sa.Integer, nullable=False),  # from 1; users know it as `revision`
+    sa.Column("revision", sa.ForeignKey("articles.revision"), nullable=False, index=True),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("imported", sa.Boolean, nullable=False),
+    sa.Column("received", UtcTime, nullable=False),
+    sa.Column("superseded_by", sa.BigInteger),
+    sa.Column("announcement", sa.BigInteger),  # the latest
+    sa.Column("enriched_with", sa.String, nullable=False),  # the collection's settings then
+    sa.Index("ix_entries_article", "collection", "article", "edition", unique=True),
+    sa.Index("ix_entries_collection", "collection", "id"),
+)
+
+announcements = sa.Table(
+    "announcements",
+    metadata,
+    sa.Column("sequence", Serial, primary_key=True, autoincrement=False),
+    sa.Column("entry", sa.ForeignKey("entries.id"), nullable=False, index=True),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("time", UtcTime, nullable=False),
+    sa.Column("enrichment", sa.Text, nullable=False),
+)
+
+# Messages from the bridges that could not be stored.
+rejects = sa.Table(
+    "rejects",
+    metadata,
+    _key(),
+    sa.Column("source", sa.String, nullable=False),
+    sa.Column("received", UtcTime, nullable=False),
+    sa.Column("reason", sa.Text, nullable=False),
+    sa.Column("message", sa.LargeBinary, nullable=False),
+)
+
+standing = sa.Table(
+    "standing",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("path", sa.Text, nullable=False),
+    sa.Column("out", sa.Text, nullable=False),
+    sa.Column("seconds", sa.Integer, nullable=False),
+    sa.Column("due", UtcTime, nullable=False),
+    sa.Column("running", sa.ForeignKey("runs.id")),
+    sa.Column("finished", sa.ForeignKey("runs.id"), nullable=False),
+    sa.Column("collection", sa.String),  # these two are the finished run's
+    sa.Column("precedent", sa.Text, nullable=False),
+    sa.Column("error", sa.Text),
 )

@@ -1,9 +1,12 @@
 """Where things are, from the environment."""
 
 import os
+import re
 from pathlib import Path
 
 from platformdirs import user_cache_path, user_data_path
+
+from nia.contracts.errors import InputError
 
 
 def home() -> Path:
@@ -21,7 +24,37 @@ def cache() -> Path:
 
 
 def broker_url() -> str | None:
-    return os.environ.get("NIA_BROKER_URL") or None
+    url = os.environ.get("NIA_BROKER_URL") or None
+    if url and not url.startswith(("redis://", "rediss://")):
+        raise InputError("NIA_BROKER_URL must start with redis:// or rediss://, for Valkey too.")
+    return url
+
+
+def database_url() -> str | None:
+    url = os.environ.get("NIA_DATABASE_URL") or None
+    if url and not re.match(r"postgres(ql)?(\+\w+)?://", url):
+        raise InputError("NIA_DATABASE_URL must start with postgresql://. Unset it for SQLite.")
+    return url
+
+
+def artefacts_url() -> str | None:
+    return os.environ.get("NIA_ARTEFACTS_URL") or None
+
+
+def token() -> str | None:
+    return os.environ.get("NIA_TOKEN") or None
+
+
+def flower_password() -> str | None:
+    return os.environ.get("NIA_FLOWER_PASSWORD") or None
+
+
+def max_backlog() -> int:
+    """Pushed articles that wait for enrichment. The default is a few minutes' work on two cores."""
+    given = os.environ.get("NIA_MAX_BACKLOG") or "50000"
+    if not (given.isdecimal() and int(given)):
+        raise InputError(f"NIA_MAX_BACKLOG must be a number of articles, not {given!r}.")
+    return int(given)
 
 
 def cores() -> int:

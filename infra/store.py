@@ -1,14 +1,16 @@
 """What a handler may read: its run, earlier results, and the artefacts."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
 from nia.contracts.requests import StudyRequest
 from nia.contracts.study import Study
+from nia.infra import settings
 from nia.infra.artefacts import Artefacts
 from nia.infra.database import Database
 from nia.infra.ledger import Ledger
@@ -16,6 +18,11 @@ from nia.infra.schema import pins, products, runs
 
 if TYPE_CHECKING:
     import pandas as pd
+
+STAGED_AT_ONCE = 2000
+_parsed = lru_cache(64)(StudyRequest.model_validate_json)
+_PINS = sa.select(pins.c.name, pins.c.value).filter_by(run=sa.bindparam("run"))
+_REQUEST = sa.select(runs.c.request).filter_by(id=sa.bindparam("run"))
 
 
 @dataclass
@@ -25,13 +32,18 @@ class Run:
     """The request, as JSON."""
     pins: dict[str, Any]
 
-    @cached_property
+    @property
     def request(self) -> StudyRequest:
-        return StudyRequest.model_validate_json(self.text)
+        return _parsed(self.text)
 
     @property
     def study(self) -> Study:
         return self.request.study
+
+    @property
+    def collection(self) -> str:
+        """Empty for a study of files."""
+        return (self.study.news and self.study.news.collection) or ""
 
     def pinned(self, family: str) -> dict[str, Any]:
         """The pins named `family.something`, by that something."""
@@ -40,15 +52,26 @@ class Run:
 
 
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.database = Database(home)
-        self.ledger = Ledger(self.database)
-        self.artefacts = Artefacts(home)
+    def __init__(self, database: Database, artefacts: Artefacts) -> None:
+        self.database, self.artefacts = database, artefacts
+        self.ledger = Ledger(database)
 
-    def run(self, run: int) -> Run:
-        pinned = self.database.rows(sa.select(pins.c.name, pins.c.value).filter_by(run=run))
-        (request,) = self.values(sa.select(runs.c.request).filter_by(id=run))
-        return Run(run, request, {row.name: row.value for row in pinned})
+    def run(self, run: int, carried: Mapping[str, Any] | None = None) -> Run:
+        """With the pins that a batch has `carried`, as well as its own."""
+        with self.database.connect() as db:
+            pinned = {row.name: row.value for row in db.execute(_PINS, {"run": run})}
+            request = db.execute(_REQUEST, {"run": run}).scalar_one()
+        return Run(run, request, pinned | dict(carried or {}))
+
+    def stage(self, table: sa.Table, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Write ahead of the outcome, in short transactions that live articles can get between.
+
+        It is for rows that nothing reads until the outcome has stored the product naming them.
+        """
+        remaining = iter(rows)
+        while part := list(islice(remaining, STAGED_AT_ONCE)):
+            with self.database.transaction({table: part}):
+                pass
 
     def product(self, key: str) -> Any:
         """What was stored under this fingerprint, or None if it is still to be computed."""
@@ -65,6 +88,12 @@ class Store:
         if frame.empty:  # there are no values to tell the types by
             frame = frame.astype({name: _dtype(column.type) for name, column in columns.items()})
         return frame
+
+
+def configured_store(*, patient: bool = False) -> Store:
+    home = settings.home()
+    database = Database(home, settings.database_url(), patient=patient)
+    return Store(database, Artefacts(home, settings.artefacts_url()))
 
 
 def _dtype(kind: sa.types.TypeEngine[Any]) -> Any:

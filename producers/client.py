@@ -2,22 +2,24 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nia.contracts.errors import InputError
-from nia.contracts.requests import ScoreRequest
+from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.contracts.results import Summary
+from nia.contracts.study import Study
 from nia.infra.deployment import attached
+from nia.producers.outputs import check_table, prepare, write_all
 from nia.producers.study_file import read_study, study_request, upload
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from nia.infra.store import Store
     from nia.producers.session import Session, Watcher
 
 _TEXT_COLUMNS = ("id", "article_id", "articles", "ticker", "title", "label", "words")
@@ -63,58 +65,52 @@ def run(
     watch: "Watcher | None" = None,
 ) -> Result:
     """Run a study file. With `out`, also write the report and the tables to that folder."""
-    path = Path(study)
+    path, folder = Path(study), None if out is None else Path(out)
     parameters = read_study(path)
-    with _session() as session:
-        request = study_request(parameters, path.parent, session.store.artefacts)
-        if out is not None:
-            outputs = [
-                Path(out, f"{name}.csv")
-                for name, value in vars(Result).items()
-                if isinstance(value, cached_property)
-            ]
-            _prepare(outputs, [path.parent / given.name for given in request.uploads])
-        outputs_by_name = session.complete(request, watch)["outputs"]
-        files = {name: session.store.artefacts.get(key) for name, key in outputs_by_name.items()}
-    if out is not None:
-        for name, content in files.items():
-            Path(out, name).write_bytes(content)
-    return Result(Summary.model_validate_json(files["results.json"]), files)
+    with session() as work:
+        started = work.submit(request_for(parameters, path, folder, work.store))
+        work.complete(started, watch)
+        return result_of(started, work.store, folder)
 
 
 def score_file(texts: Path, out: Path, *, watch: "Watcher | None" = None) -> int:
     """Write `texts` to `out` with a `label` and a `score`, and return how many rows have one."""
-    if out.suffix.lower() not in (".csv", ".jsonl", ".parquet"):
-        raise InputError(f"{out}: the output's name must end in .csv, .jsonl or .parquet.")
-    _prepare([out], [texts])
-    with _session() as session:
-        request = ScoreRequest(
-            texts=upload(texts, str(texts), session.store.artefacts), out=out.name
-        )
-        pins = session.complete(request, watch)
-        out.write_bytes(session.store.artefacts.get(pins["outputs"][out.name]))
+    check_table(out)
+    prepare([out], [texts])
+    with session() as work:
+        request = ScoreRequest(texts=upload(texts, str(texts), work.store.artefacts), out=out.name)
+        pins = work.complete(work.submit(request), watch)
+        out.write_bytes(work.store.artefacts.get(pins["outputs"][out.name]))
     return int(pins["scored"])
 
 
 @contextmanager
-def _session() -> Iterator["Session"]:
+def session() -> Iterator["Session"]:
     with attached() as deployment:
         from nia.producers.session import Session  # imported while the workers start
 
         yield Session(deployment)
 
 
-def _prepare(outputs: list[Path], inputs: Iterable[Path]) -> None:
-    """Find out now, and not after the work, that the outputs cannot be written."""
-    given = {path.resolve() for path in inputs}
-    for path in outputs:
-        if path.resolve() in given:
-            raise InputError(f"The output would overwrite the input {path}. Choose another --out.")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"Cannot write to {path.parent}: {error.strerror}. Choose another --out."
-            ) from error
-        if path.is_dir() or not os.access(path.parent, os.W_OK):
-            raise InputError(f"Cannot write {path}. Choose another --out.")
+def request_for(
+    study: Study, path: Path, out: Path | None, store: "Store", *, ongoing: bool = False
+) -> StudyRequest:
+    """The study of the file at `path`, with its files and its collection as they are now."""
+    from nia.infra import collection
+
+    request, snapshot = study_request(study, path.parent, store.artefacts), None
+    if out:
+        tables = [name for name, kind in vars(Result).items() if isinstance(kind, cached_property)]
+        inputs = [path.parent / given.name for given in request.uploads]
+        prepare([out / f"{name}.csv" for name in tables], inputs)
+    if study.news and study.news.collection:
+        with store.database.connect() as db:
+            snapshot = collection.existing(db, study.news.collection).snapshot(db)
+    return request.model_copy(update={"snapshot": snapshot, "ongoing": ongoing or bool(snapshot)})
+
+
+def result_of(run: int, store: "Store", out: Path | None) -> Result:
+    files = {name: store.artefacts.get(key) for name, key in store.run(run).pins["outputs"].items()}
+    if out:
+        write_all(files, out)
+    return Result(Summary.model_validate_json(files["results.json"]), files)

@@ -3,16 +3,17 @@
 import logging
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import Any
+
+import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.requests import ScoreRequest, StudyRequest
-from nia.infra import settings
-from nia.infra.broker import celery_app, is_empty, publish, wait_for_broker
+from nia.infra.broker import Broker
 from nia.infra.deployment import Deployment
-from nia.infra.ledger import StageProgress
-from nia.infra.store import Store
+from nia.infra.progress import StageProgress, progress
+from nia.infra.schema import jobs
+from nia.infra.store import configured_store
 
 Watcher = Callable[[list[StageProgress]], None]
 POLL_SECONDS = 0.1
@@ -22,36 +23,58 @@ log = logging.getLogger(__name__)
 
 class Session:
     def __init__(self, deployment: Deployment) -> None:
-        self.deployment = deployment
-        self.store = Store(settings.home())
+        self.deployment, self.broker = deployment, Broker(deployment.broker_url)
+        self.store = configured_store()
         if deployment.is_new:
             self.store.ledger.release()
 
-    def complete(
-        self, request: StudyRequest | ScoreRequest, watch: Watcher | None
-    ) -> dict[str, Any]:
-        """Wait for the run, sweeping up after dead workers meanwhile, and return its pins."""
-        ledger = self.store.ledger
-        with celery_app(self.deployment.broker_url) as app:
+    def submit(self, request: StudyRequest | ScoreRequest) -> int:
+        try:
+            self.broker.wait()
+        finally:
+            self.deployment.check()
+        run, first = self.store.ledger.submit(request)
+        self.broker.publish(first)
+        return run
+
+    def complete(self, run: int, watch: Watcher | None) -> dict[str, Any]:
+        """Wait for the run, and return its pins."""
+
+        def is_done() -> bool:
+            state, problem = self.store.ledger.state(run)
+            if state in ("refused", "failed"):
+                raise (InputError if state == "refused" else RunError)(problem)
+            return state != "running"
+
+        self.follow(run, jobs.c.run == run, is_done, watch)
+        return self.store.run(run).pins
+
+    def follow(
+        self,
+        run: int,
+        shown: sa.ColumnElement[bool],
+        is_done: Callable[[], bool],
+        watch: Watcher | None,
+    ) -> None:
+        """Sweep up after dead workers, and ride out a restart of the database, until done."""
+        database = self.store.database
+        database.patient, patience = True, time.monotonic() + PATIENCE_SECONDS
+        while True:
+            start = time.monotonic()
             try:
-                wait_for_broker(app)
-            finally:
-                self.deployment.check()
-            run, first = ledger.submit(request)
-            publish(app, first)
-            patience: float | None = time.monotonic() + PATIENCE_SECONDS
-            while True:
-                state, problem = ledger.state(run)
+                done = is_done()
                 if watch:
-                    watch(ledger.progress(run))
-                if state == "done":
-                    return self.store.run(run).pins
-                if state != "running":
-                    raise (InputError if state == "refused" else RunError)(problem)
-                self.deployment.check()
-                if patience and time.monotonic() > patience:
-                    patience = None
-                    if not any(stage.seconds for stage in ledger.progress(run)):
-                        log.warning("No worker has taken this run yet. `nia worker` starts one.")
-                publish(app, ledger.sweep(run, partial(is_empty, app)))
-                time.sleep(POLL_SECONDS)
+                    watch(progress(database, shown))
+                if done:
+                    return
+                if start > patience:
+                    patience = float("inf")
+                    if not any(stage.seconds for stage in progress(database, shown)):
+                        log.warning("No worker has taken this yet. `nia worker` starts one.")
+                self.broker.publish(self.store.ledger.sweep(self.broker.depth, run))
+            except sa.exc.DBAPIError as error:
+                if not error.connection_invalidated:
+                    raise
+            self.deployment.check()
+            # Thousands of jobs take time to count, and that time is the workers'.
+            time.sleep(min(max(POLL_SECONDS, 20 * (time.monotonic() - start)), 2))

@@ -4,21 +4,27 @@ import difflib
 import glob
 import tomllib
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import MAX_FILE_BYTES, StudyRequest, Upload
-from nia.contracts.study import Study
+from nia.contracts.study import Profile, Study
 from nia.infra.artefacts import Artefacts
 from nia.infra.tables.text import decode
 
+P = TypeVar("P", bound=Profile)
+
 
 def read_study(path: Path) -> Study:
+    return read_sections(path, Study)
+
+
+def read_sections(path: Path, kind: type[P]) -> P:
     try:
-        return Study.model_validate(tomllib.loads(decode(_content(path))))
+        return kind.model_validate(tomllib.loads(decode(_content(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. "
@@ -47,7 +53,7 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
         companies=one("[entities] companies", study.entities.companies),
         events=one("[events] file", study.events.file if study.events else None),
         prices=() if study.market.from_yahoo else uploads("[market] prices", study.market.prices),
-        news=uploads("[news] files", *study.news.files) if study.news else (),
+        news=uploads("[news] files", *study.news.files or ()) if study.news else (),
     )
 
 

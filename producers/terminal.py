@@ -1,5 +1,6 @@
 """Progress and results, in a terminal."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -9,10 +10,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column, Table
 
+from nia.contracts.errors import RunError
 from nia.contracts.results import Summary, percent, probability
 
 if TYPE_CHECKING:
-    from nia.infra.ledger import StageProgress
+    from nia.infra.progress import StageProgress
+    from nia.producers.importing import Imported
     from nia.producers.session import Watcher
 
 
@@ -31,7 +34,8 @@ def progress() -> Iterator["Watcher"]:
             if stage not in tasks:
                 tasks[stage] = bars.add_task(stage, note=note)
             bars.update(tasks[stage], completed=closed, total=total, note=note)
-            if bars.disable and closed > logged.get(stage, 0):
+            # A long backfill has thousands of jobs, so the lines grow further apart.
+            if bars.disable and logged.get(stage, 0) * 1.2 < closed:
                 logged[stage] = closed
                 console.print(f"{stage:<12} {note}")
         bars.refresh()
@@ -40,10 +44,39 @@ def progress() -> Iterator["Watcher"]:
         yield watch
 
 
+def console() -> Console:
+    """Users' text is shown as it is. In a pipe, lines are not wrapped to a terminal's width."""
+    width = None if sys.stdout.isatty() else 200
+    return Console(markup=False, highlight=False, emoji=False, width=width)
+
+
+def table(*columns: str | Column) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD)
+
+
+def printable(text: str) -> str:
+    """Without the characters that would drive a terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+def show_import(imported: "Imported") -> None:
+    counts, aside = imported.counts, imported.set_aside
+    kinds = {"new": "new", "correction": "corrected", "repeat": "already there"}
+    kinds["outdated"] = "older than the stored revision"
+    said = ", ".join(f"{counts[k]:,} {w}" for k, w in kinds.items() if counts[k] or k == "new")
+    print(f"{said}. {imported.collection} has {imported.size:,} articles.")
+    if aside:
+        print(f"Rows set aside: {len(aside):,}.", file=sys.stderr)
+    for file, row, reason in aside:
+        print(printable(f"{file}, row {row}: {reason}"), file=sys.stderr)
+    if imported.dead:
+        raise RunError(f"Jobs that failed: {imported.dead:,}. See `nia jobs`.")
+
+
 def show(summary: Summary) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.print(f"\n{summary.parameters.name}", style="bold")
-    funnel = Table("Funnel", Column(justify="right"), "", box=box.SIMPLE_HEAD)
+    funnel = table("Funnel", Column(justify="right"), "")
     for step in summary.funnel:
         funnel.add_row(step.label, f"{step.count:,}", step.unit)
     console.print(funnel)

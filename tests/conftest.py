@@ -3,8 +3,13 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from rig.bench import Bench
+from rig.servers import Postgres
 
+from nia.infra.artefacts import Artefacts
+from nia.infra.database import Database
 from nia.infra.deployment import attached
+from nia.infra.store import Store
 from nia.producers import run
 from nia.producers.demo import write_demo
 
@@ -15,9 +20,33 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session", autouse=True)
 def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        for name in set(os.environ) - {"NIA_CACHE", "NIA_DATA"}:
+            if name.startswith("NIA_"):
+                patch.delenv(name)
         patch.setenv("NIA_HOME", str(folder := tmp_path_factory.mktemp("a home")))
-        patch.delenv("NIA_BROKER_URL", raising=False)
         yield folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not Postgres.programs():
+        pytest.skip("PostgreSQL's server is not installed")
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def store(request, tmp_path):
+    """An empty store, on each database in turn."""
+    url = request.getfixturevalue("postgres").new_database() if request.param != "sqlite" else None
+    store = Store(Database(tmp_path, url), Artefacts(tmp_path))
+    yield store
+    store.database.engine.dispose()
+
+
+@pytest.fixture
+def bench(store, monkeypatch):
+    return Bench(store, monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -5,13 +5,13 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 import redis
+from rig.servers import wait_until
 
 
 class Machine:
@@ -48,13 +48,6 @@ class Machine:
 
     def address(self):
         return (self.home / "deployment/address").read_text().split()
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def finish(command):
@@ -112,7 +105,7 @@ def test_a_run_survives_its_workers_and_its_broker_being_killed(machine):
 
 
 def test_cpu_workers_never_import_torch():
-    stages = "news topics entities sentiment market integration impact report".split()
+    stages = "news topics entities sentiment stream market integration impact report".split()
     imports = "; ".join(f"import nia.workers.{stage}.tasks" for stage in stages)
     check = f"import sys; {imports}; print({{'torch', 'openvino'}} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"

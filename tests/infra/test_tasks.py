@@ -3,40 +3,27 @@
 import socket
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from nia.contracts.study import Study
-from nia.infra import tasks
-from nia.infra.store import Store
-from nia.infra.valkey import server_program
+from nia.infra.programs import server_program
 from nia.producers import run
 from nia.producers.study_file import study_request
-from nia.workers.app import app
-from nia.workers.entities import tasks as entities
+from nia.workers.entities import mentions as entities
 from nia.workers.market import tasks as market
 
 STUDY = {"news": {"files": "news.csv"}, "entities": {"companies": "companies.csv"}}
 
 
 @pytest.fixture
-def work(tmp_path, generated, monkeypatch):
-    store = Store(tmp_path)
-
+def work(bench, generated):
     def run_study(**sections):
         study = Study.model_validate(STUDY | sections)
-        run, waiting = store.ledger.submit(study_request(study, generated, store.artefacts))
-        monkeypatch.setattr(tasks, "_store", lambda: store)
-        monkeypatch.setattr(tasks, "publish", lambda app, jobs: waiting.extend(jobs))
-        while waiting:
-            job, message = waiting.pop()
-            with suppress(ZeroDivisionError):
-                app.tasks[message.task](job, message.model_dump(mode="json"))
-        outputs = store.run(run).pins["outputs"]
-        return lambda name: pd.read_csv(store.artefacts.folder / outputs[name])
+        pins = bench.run(study_request(study, generated, bench.store.artefacts))
+        return lambda name: bench.table(pins, name)
 
     return run_study
 
@@ -85,4 +72,4 @@ def test_with_a_broker_of_ones_own_a_command_starts_nothing(tmp_path, generated,
         for child in reversed(children):
             child.terminate()
             child.wait(60)
-    assert not (tmp_path / "deployment").exists()
+    assert not (tmp_path / "deployment/address").exists()

@@ -51,6 +51,28 @@ def test_torch_and_the_default_path_agree(device):
     ).all()
 
 
+def test_a_text_has_the_same_vector_alone_as_in_any_batch():
+    words = "the bank said that its profit fell sharply after a record fine".split() * 8
+    texts = [" ".join(words[at % 5 : at]) for at in range(6, 90)]
+    alone = np.concatenate([encoder(WEIGHTS)([text], 96) for text in texts])
+    np.testing.assert_allclose(encoder(WEIGHTS)(texts, 96), alone, atol=1e-5)
+
+
+def test_a_device_that_runs_out_of_memory_gets_smaller_batches():
+    on_device, texts = Encoder(WEIGHTS, "cpu"), [f"Sales rose {n} percent" for n in range(40)]
+    expected, model = on_device(texts, 96), on_device.model.model
+    assert next(model.parameters()).dtype == torch.float16
+
+    def small(ids, mask):
+        if ids.numel() > 200:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return model(ids, mask)
+
+    on_device.model.model = small
+    np.testing.assert_allclose(on_device(texts, 96), expected, atol=0.01)
+    assert on_device.model.budget == 128
+
+
 def test_openvino_reports_to_nobody():
     encoder()
     assert not sys.modules.get("openvino_telemetry")

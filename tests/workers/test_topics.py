@@ -77,7 +77,7 @@ def test_no_small_corpus_crashes_and_twins_share_a_topic(articles):
     topics = model.assign(counts)
     assert topics[0] == topics[-1]
     assert describe(counts, topics, model.centroids.shape[0])["size"].sum() == len(titles)
-    scores = about.match("bank fines", counts, titles, lambda texts: encoder()(texts, 32))
+    scores, _ = about.match("bank fines", counts, titles, lambda texts: encoder()(texts, 32))
     assert ((scores >= 0) & (scores <= 1)).all()
 
 
@@ -88,7 +88,7 @@ def test_no_small_corpus_crashes_and_twins_share_a_topic(articles):
 )
 def test_about_finds_its_own_cut_off(news, size, phrase, kind):
     news = news.head(size)
-    scores = about.match(
+    scores, _ = about.match(
         phrase, counted(news), news["title"].tolist(), lambda texts: encoder()(texts, 32)
     )
     assert ((scores >= about.CUT_OFF) == (news["kind"] == kind)).all()

@@ -1,4 +1,4 @@
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -7,8 +7,9 @@ import sqlalchemy as sa
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.messages import LinkArticles, PlanMentions, ReadCompanies
+from nia.contracts.requests import Upload
+from nia.contracts.study import Entities
 from nia.infra import funnel
-from nia.infra.artefacts import Artefacts
 from nia.infra.exchanges import home_market
 from nia.infra.ledger import Outcome
 from nia.infra.schema import linked, mentions
@@ -16,37 +17,22 @@ from nia.infra.store import Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
 from nia.workers.entities.companies import DIRECTORY, LAYOUT, chosen_tickers, read_companies
-from nia.workers.entities.linker import Linker
-from nia.workers.entities.relevance import relevance
-from nia.workers.text.sentences import story
+from nia.workers.entities.mentions import linker_for, mentions_in
 
-VERSION = 1
+VERSION = 2
 BATCH = 1500
 
 
 @handles(ReadCompanies)
 def choose_companies(job: ReadCompanies, store: Store) -> Outcome:
     run = store.run(job.run)
-    entities, market, upload = run.study.entities, run.study.market, run.request.companies
-    name, content = (
-        (upload.name, upload.key)
-        if upload
-        else (DIRECTORY.name, store.artefacts.put(DIRECTORY.read_bytes()))
-    )
-    key = fingerprint("companies", VERSION, name, content, entities, market, run.study.news)
+    study, upload = run.study, run.request.companies or _directory(store)
+    key = fingerprint("companies", VERSION, upload, study.entities, study.market, study.news)
     if pins := store.product(key):
         return Outcome(pins=pins)
-    table = read_table(name, store.artefacts.get(content), LAYOUT)
-    companies = read_companies(table)
-    tickers = chosen_tickers(companies, entities, market.exchange)
-    pins = home_market(tickers, run.study) | {
-        "companies": [name, content],
-        "tickers": tickers,
-        "mentions": fingerprint(
-            "mentions", VERSION, companies, entities.match == "all" and tickers
-        ),
-        "set_aside.companies": store.artefacts.put_frame(table.set_aside()),
-    }
+    pins, tickers, set_aside = _chosen(store, upload, study.entities, study.market.exchange)
+    pins = pins | home_market(tickers, study)
+    pins["set_aside.companies"] = set_aside
     return Outcome(products={key: pins}, pins=pins)
 
 
@@ -69,29 +55,45 @@ def plan_mentions(job: PlanMentions, store: Store) -> Outcome:
 @handles(LinkArticles)
 def link_articles(job: LinkArticles, store: Store) -> Outcome:
     run = store.run(job.run)
-    linker = _linker(store.artefacts, *run.pins["companies"])
-    key = run.pins["mentions"]
-    rows: list[dict[str, Any]] = []
-    for revision, published, title, body in chain.from_iterable(funnel.texts(store, job.revisions)):
-        found = linker.link(f"{title}\n{story(body)}", published.date())
-        scores = relevance(title, body, found)
-        if run.study.entities.match == "all":  # with no spans, each takes the article's own tone
-            found = {ticker: [] for ticker in run.pins["tickers"]}
-        rows += [
-            {
-                "key": key,
-                "revision": revision,
-                "ticker": ticker,
-                "relevance": scores.get(ticker, 0),
-                "spans": spans,
-            }
-            for ticker, spans in found.items()
-        ]
+    pins, entities = run.pins, run.study.entities
+    if job.then:
+        upload = run.request.companies or _directory(store)
+        pins, *_ = _chosen(store, upload, entities, run.study.market.exchange)
+    linker, key = linker_for(store.artefacts, *pins["companies"]), pins["mentions"]
+    always = pins["tickers"] if entities.match == "all" else ()
+    revisions = funnel.lacking(store, linked, key, job.revisions)
+    rows = [
+        {"key": key, "revision": article.revision, **found._asdict()}
+        for article in chain.from_iterable(funnel.texts(store, revisions))
+        for found in mentions_in(linker, article.title, article.body, article.published, always)
+    ]
     return Outcome(
-        writes={linked: [{"key": key, "revision": r} for r in job.revisions], mentions: rows}
+        writes={linked: [{"key": key, "revision": r} for r in revisions], mentions: rows},
+        pins=pins if job.then else {},
     )
 
 
-@lru_cache(maxsize=2)
-def _linker(artefacts: Artefacts, name: str, key: str) -> Linker:
-    return Linker(read_companies(read_table(name, artefacts.get(key), LAYOUT)))
+def warm_up(store: Store) -> None:
+    pins, *_ = _chosen(store, _directory(store), Entities(), None)
+    linker_for(store.artefacts, *pins["companies"])
+
+
+@cache
+def _directory(store: Store) -> Upload:
+    return Upload(name=DIRECTORY.name, key=store.artefacts.put(DIRECTORY.read_bytes()))
+
+
+@lru_cache(maxsize=32)
+def _chosen(
+    store: Store, upload: Upload, entities: Entities, exchange: str | None
+) -> tuple[dict[str, Any], list[str], str]:
+    """The pins that linking needs, the chosen tickers, and the key of the list's bad rows."""
+    table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
+    companies = read_companies(table)
+    tickers, everyone = chosen_tickers(companies, entities, exchange), entities.match == "all"
+    pins = {
+        "companies": [upload.name, upload.key],
+        "tickers": tickers if everyone or entities.tickers or entities.sector else [],
+        "mentions": fingerprint("mentions", VERSION, companies, everyone and tickers),
+    }
+    return pins, tickers, store.artefacts.put_frame(table.set_aside())

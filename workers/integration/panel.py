@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nia.contracts.results import Dropped
+from nia.contracts.results import PENDING, Dropped
 from nia.contracts.study import Impact, Market
 from nia.infra.exchanges import exchange_of, symbol
 from nia.workers.integration.day0 import Sessions, day0_positions, follow_ups
@@ -29,20 +29,21 @@ def line_up(
     market: Market,
     impact: Impact,
     calendar: Callable[[str, int, int], Sessions],
+    ongoing: bool = False,
 ) -> tuple[pd.DataFrame, Panel]:
     """Give each candidate its `day0`, or a `reason`. The panel has those with none, in order."""
     events = candidates.sort_values(["published", "ticker"], kind="stable")
     events = events.assign(day0=pd.Series(dtype="M8[us]"))
-    pending = events[events["reason"] == ""]
-    tickers = set(pending["ticker"])
+    fresh = events[events["reason"] == ""]
+    tickers = set(fresh["ticker"])
     wide = wide_prices(prices, tickers, market) if tickers else pd.DataFrame()
-    symbols = pending["ticker"].map({ticker: symbol(ticker, market.exchange) for ticker in tickers})
-    exchanges = pending["ticker"].map({t: exchange_of(t, market) or "" for t in tickers})
+    symbols = fresh["ticker"].map({ticker: symbol(ticker, market.exchange) for ticker in tickers})
+    exchanges = fresh["ticker"].map({t: exchange_of(t, market) or "" for t in tickers})
     benchmark = symbol(market.benchmark or "", market.exchange)
     days = np.array(impact.days)
-    parts = [(pending.index[:0], np.empty((0, len(days))), np.empty((0, len(days))))]
+    parts = [(fresh.index[:0], np.empty((0, len(days))), np.empty((0, len(days))))]
     all_sessions = np.array([], "M8[us]")
-    for exchange, group in pending.groupby(exchanges):
+    for exchange, group in fresh.groupby(exchanges):
         if not exchange:
             events.loc[group.index, "reason"] = Dropped.UNKNOWN_EXCHANGE.because(
                 "set [market] exchange"
@@ -54,6 +55,9 @@ def line_up(
             {"symbol": symbols[group.index], "position": day0_positions(group, sessions)}
         )
         events.loc[group.index, "reason"] = Dropped.NO_PRICES.because("there are none in that year")
+        priced = (sessions.dates <= wide[benchmark].dropna().index.to_numpy().max()).sum()
+        is_open = ongoing & (placed["position"] + max(impact.windows[0][1], 0) >= priced)
+        events.loc[group.index[is_open], "reason"] = PENDING
         placed = placed[placed["position"].between(1, len(sessions.dates) - 1)]
         events.loc[placed.index, "day0"] = sessions.dates[placed["position"]]
         events.loc[placed.index, "reason"] = Dropped.MERGED.because(
@@ -69,9 +73,8 @@ def line_up(
             returns[at, columns.get_indexer(pd.Index(placed["symbol"]))[:, None]],
             returns[at, 0],
         )
-        events.loc[placed.index, "reason"] = _spaced(
-            placed, shortfalls(stock, index, impact), impact.min_gap
-        )
+        reasons = np.where(is_open[placed.index], PENDING, shortfalls(stock, index, impact))
+        events.loc[placed.index, "reason"] = _spaced(placed, reasons.tolist(), impact.min_gap)
         parts.append((placed.index, stock, index))
     rows, stock, index = (np.concatenate(part) for part in zip(*parts, strict=True))
     used = events[events["reason"] == ""]

@@ -50,6 +50,7 @@ def build_events(job: BuildEvents, store: Store) -> Outcome:
         run.study.market.model_copy(update={"benchmark": run.pins["benchmark"]}),
         run.study.impact,
         calendar,
+        run.request.ongoing,
     )
     pins = {
         "events": store.artefacts.put_frame(events),

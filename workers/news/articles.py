@@ -1,15 +1,17 @@
 """A news file's rows, as clean articles."""
 
-import html
-import re
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
-from xxhash import xxh3_64_intdigest
 
+from nia.contracts.errors import InputError
+from nia.contracts.stream import MAX_ARTICLE_CHARACTERS, MAX_ID_CHARACTERS
+from nia.infra.articles import DETAILS, stored
 from nia.infra.tables.reader import Layout, Table
 from nia.infra.tables.times import read_times
 
-MAX_ARTICLE_CHARACTERS = 1_000_000
+ROWS_AT_ONCE = 2000
 LAYOUT = Layout(
     {
         "id": ("article id", "story id", "guid", "uuid"),
@@ -23,59 +25,41 @@ LAYOUT = Layout(
         "url": ("link",),
         "source": ("publisher",),
         "category": ("categories", "section"),
+        "tickers": (),
     },
     required=[["published"], ["title", "body"]],
 )
-_BLOCK = r"(?i:</?(?:p|br|div|li|ul|ol|h[1-6]|tr|table|html|body)(?:\s[^<>]*)?/?>)"
-_INLINE = r"</?(?:a|b|i|em|strong|span|img|td|th)(?:\s[^<>]*)?/?>"
 
 
-def read_articles(table: Table, zone: str | None) -> pd.DataFrame:
-    """The good rows. The others are left in `table.problems`."""
+def read_articles(
+    table: Table, zone: str | None, *, collected: bool = False
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The good rows, by number. The others are left in `table.problems`.
+
+    A row with no id is named by its place; or, for a collection, by its content, so that
+    tomorrow's file of the same name does not correct today's.
+    """
     published, date_only = read_times(table, "published", zone)
-    found = pd.DataFrame({name: table.text(name) for name in ("id", "url", "source", "category")})
-    found["id"] = found["id"].mask(found["id"] == "", f"{table.name}:" + found.index.astype("str"))
-    found["title"] = _without_markup(table.text("title")).str.replace(r"\s+", " ", regex=True)
-    found["body"] = _without_markup(table.text("body"))
-    found = found.assign(published=published, date_only=date_only)
+    texts = {name: table.text(name) for name in ("title", "body", *DETAILS)}
+    found = pd.DataFrame({"id": table.text("id"), "at": published, "date_only": date_only, **texts})
+    if collected:
+        too_long = found["id"].str.len() > MAX_ID_CHARACTERS
+        table.flag(too_long, "id", f"is over {MAX_ID_CHARACTERS} characters long")
+    else:
+        places = f"{table.name}:" + found.index.astype("str")
+        found["id"] = found["id"].mask(found["id"] == "", places)
     length = found["title"].str.len() + found["body"].str.len()
-    table.problems |= dict.fromkeys(found.index[length == 0], "it has neither a title nor a body")
-    too_long = found.index[length > MAX_ARTICLE_CHARACTERS]
     table.problems |= dict.fromkeys(
-        too_long, f"it is over {MAX_ARTICLE_CHARACTERS:,} characters long"
+        found.index[length > MAX_ARTICLE_CHARACTERS],
+        f"it is over {MAX_ARTICLE_CHARACTERS:,} characters long",
     )
-    found = found.drop(index=list(table.problems), errors="ignore")
-    fields = zip(
-        *(
-            found[name].astype("str").tolist()
-            for name in (
-                "title",
-                "body",
-                "id",
-                "published",
-                "date_only",
-                "url",
-                "source",
-                "category",
-            )
-        ),
-        strict=True,
-    )
-    revisions, wordings = [], []
-    for title, body, *rest in fields:
-        text = f"{title}\0{body}".encode()
-        revisions.append(_hash(text + "\0".join(["", *rest]).encode()))
-        wordings.append(_hash(text.lower().translate(None, b" \t\r\n")))
-    return found.assign(revision=revisions, wording=wordings)
-
-
-def _hash(content: bytes) -> int:
-    return xxh3_64_intdigest(content) >> 1
-
-
-def _without_markup(texts: "pd.Series[str]") -> "pd.Series[str]":
-    def clean(text: str) -> str:
-        return html.unescape(re.sub(_INLINE, "", re.sub(_BLOCK, "\n\n", text))).strip()
-
-    marked = texts.str.contains(rf"{_BLOCK}|{_INLINE}|&#?\w+;")
-    return texts.mask(marked, texts[marked].map(clean)) if marked.any() else texts
+    for start in range(0, len(found), ROWS_AT_ONCE):
+        part = found.iloc[start : start + ROWS_AT_ONCE]
+        columns = [part[name].tolist() for name in part]
+        columns[1] = part["at"].dt.to_pydatetime().tolist()
+        for row, *cells in zip(part.index.tolist(), *columns, strict=True):
+            if row not in table.problems:
+                try:
+                    yield row, stored(*cells)
+                except InputError as error:
+                    table.problems[row] = str(error)

@@ -1,11 +1,10 @@
 """Which of the articles that were read belong in the study."""
 
-import re
-
 import pandas as pd
 
 from nia.contracts.errors import InputError
 from nia.contracts.study import News
+from nia.infra.articles import categories
 
 REPEAT_WITHIN = pd.Timedelta(days=5)
 """The same words later than this are news again, like a quarterly "X declares dividend"."""
@@ -24,14 +23,13 @@ def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series
     )
     if not kept.any():
         raise InputError(
-            f"No article lies between [news] from and to. The files run from {day.min():%Y-%m-%d} "
+            f"No article lies between [news] from and to. The news runs from {day.min():%Y-%m-%d} "
             f"to {day.max():%Y-%m-%d}."
         )
     if news.category:
         wanted = {category.casefold() for category in news.category}
         cells = articles["category"][kept].value_counts().index
-        parts = {c: {p.strip().casefold() for p in (c, *re.split(r"[|;,]", c))} for c in cells}
-        kept &= articles["category"].isin([cell for cell in cells if parts[cell] & wanted])
+        kept &= articles["category"].isin([cell for cell in cells if categories(cell) & wanted])
         if not kept.any():
             raise InputError(
                 f"No article has the [news] category {' or '.join(news.category)}. "

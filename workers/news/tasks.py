@@ -1,4 +1,5 @@
-from datetime import UTC, datetime
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -6,16 +7,21 @@ import sqlalchemy as sa
 
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
-from nia.contracts.messages import GatherCorpus, ReadNews, ReadNewsFile
+from nia.contracts.messages import AddArticles, CatchUp, GatherCorpus, ReadNews, ReadNewsFile
+from nia.infra import collection
+from nia.infra.database import now
+from nia.infra.entries import Entries
 from nia.infra.ledger import Outcome
-from nia.infra.schema import articles, file_rows, members
-from nia.infra.store import Run, Store, records
+from nia.infra.schema import articles, entries, file_rows, members
+from nia.infra.store import Run, Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
 from nia.workers.news.articles import LAYOUT, read_articles
 from nia.workers.news.corpus import in_scope, repeated
 
-VERSION = 1
+VERSION = 2
+ROWS_A_PAGE = 2000
+CLASH = "its id belongs to another story in the collection; give it its own, or none"
 
 
 @handles(ReadNews)
@@ -30,20 +36,58 @@ def read_news_file(job: ReadNewsFile, store: Store) -> Outcome:
     run = store.run(job.run)
     upload, key = run.request.news[job.position], _file_keys(run)[job.position]
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
-    found = read_articles(table, run.pins["zone"])
-    if found.empty:
+    revisions: dict[int, int] = {}
+
+    def readable() -> Iterator[dict[str, Any]]:
+        for row, article in read_articles(table, run.pins["zone"], collected=bool(run.collection)):
+            revisions[row] = article["revision"]
+            yield article | {"received": now()}
+
+    store.stage(articles, readable())
+    if not revisions:
         table.refuse_problems()
-    rows: list[tuple[Any, Any, Any]] = [
-        (row, None, problem) for row, problem in table.problems.items()
-    ]
-    rows += [(row, revision, None) for row, revision in found["revision"].items()]
-    return Outcome(
-        writes={
-            articles: records(found, received=datetime.now(UTC)),
-            file_rows: [{"key": key, "row": a, "revision": b, "problem": c} for a, b, c in rows],
-        },
-        products={key: len(rows)},
+    rows = (
+        {"key": key, "row": row, "revision": revisions.get(row), "problem": table.problems.get(row)}
+        for row in (*revisions, *table.problems)
     )
+    store.stage(file_rows, rows)
+    return Outcome(products={key: len(revisions) + len(table.problems)})
+
+
+@handles(AddArticles)
+def add_articles(job: AddArticles, store: Store) -> Outcome:
+    run = store.run(job.run)
+    files = _file_keys(run)
+    page = (
+        sa.select(
+            *file_rows.c["row", "problem"], *articles.c["id", "revision", "title", "published"]
+        )
+        .outerjoin_from(file_rows, articles)
+        .where(file_rows.c.key == "".join(files[job.position :][:1]), file_rows.c.row > job.after)
+    )
+    rows = store.database.rows(page.order_by(file_rows.c.row).limit(ROWS_A_PAGE))
+
+    def add(db: sa.Connection) -> Outcome:
+        into = collection.opened(db, run.collection, run.request.model_copy(update={"news": ()}))
+        if job.position == len(files):
+            return Outcome(jobs=into.first_fit(db) or [CatchUp(run=into.run)])
+        history = Entries(db, into.name, [row.id for row in rows if row.id])
+        fates = [row.problem or history.backfill(row._asdict()) for row in rows]
+        history.save()
+        name = run.request.news[job.position].name
+        aside = [
+            (name, row.row, row.problem or CLASH)
+            for row, fate in zip(rows, fates, strict=True)
+            if row.problem or fate == "clash"
+        ]
+        counts = Counter(f for row, f in zip(rows, fates, strict=True) if not row.problem)
+        place = (job.position, rows[-1].row) if len(rows) == ROWS_A_PAGE else (job.position + 1, -1)
+        return Outcome(
+            pins={f"added.{job.position}.{job.after}": {"counts": counts, "set_aside": aside}},
+            jobs=[AddArticles(run=job.run, position=place[0], after=place[1])],
+        )
+
+    return Outcome(change=add)
 
 
 @handles(GatherCorpus)
@@ -53,27 +97,9 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     key = fingerprint("corpus", VERSION, _file_keys(run), run.study.news)
     if pins := store.product(key):
         return Outcome(pins=pins)
-    columns = articles.c["revision", "id", "published", "date_only", "category", "wording", "title"]
-    good, bad = [], []
-    for upload, file_key in zip(run.request.news, _file_keys(run), strict=True):
-        rows = sa.select(sa.literal(upload.name).label("file"), file_rows.c.row).where(
-            file_rows.c.key == file_key
-        )
-        good.append(
-            store.frame(
-                rows.join_from(file_rows, articles).add_columns(*columns).order_by(file_rows.c.row)
-            )
-        )
-        bad.append(
-            store.frame(
-                rows.add_columns(file_rows.c.problem.label("reason")).where(
-                    file_rows.c.revision.is_(None)
-                )
-            )
-        )
-    readable = pd.concat(good, ignore_index=True)
+    readable, bad = _collected(run, store) if run.collection else _filed(run, store)
     if readable.empty:
-        raise InputError(f"There are no articles in {run.request.news[0].name}.")
+        raise InputError(f"There are no articles in {run.collection or run.request.news[0].name}.")
     scope = readable[in_scope(readable, run.study.news, run.pins["zone"])]
     originals = repeated(scope)
     repeats = scope.loc[originals.index, ["file", "row", "id"]].assign(
@@ -91,9 +117,34 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         "news_counts": counts | {"distinct": len(revisions)},
         "set_aside.news": store.artefacts.put_frame(pd.concat([*bad, repeats], ignore_index=True)),
     }
-    writes = {members: [{"key": corpus, "revision": revision} for revision in revisions]}
-    return Outcome(writes=writes, products={key: pins}, pins=pins)
+    store.stage(members, ({"key": corpus, "revision": revision} for revision in revisions))
+    return Outcome(products={} if run.collection else {key: pins}, pins=pins)
+
+
+_DESCRIBED = articles.c["revision", "id", "published", "date_only", "category", "wording", "title"]
+
+
+def _filed(run: Run, store: Store) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    """The readable rows of the study's files, and the others."""
+    good, bad = [], []
+    for upload, key in zip(run.request.news, _file_keys(run), strict=True):
+        rows = sa.select(sa.literal(upload.name).label("file"), file_rows.c.row)
+        rows = rows.where(file_rows.c.key == key).order_by(file_rows.c.row)
+        good.append(store.frame(rows.join_from(file_rows, articles).add_columns(*_DESCRIBED)))
+        problems = rows.add_columns(file_rows.c.problem.label("reason"))
+        bad.append(store.frame(problems.where(file_rows.c.revision.is_(None))))
+    return pd.concat(good, ignore_index=True), bad
+
+
+def _collected(run: Run, store: Store) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
+    assert run.request.snapshot
+    held = sa.select(*_DESCRIBED).join_from(entries, articles).order_by(entries.c.id)
+    held = held.where(collection.held(run.collection, run.request.snapshot.through))
+    return store.frame(held).assign(file=run.collection, row=None), []
 
 
 def _file_keys(run: Run) -> list[str]:
-    return [fingerprint("news", VERSION, upload, run.pins["zone"]) for upload in run.request.news]
+    return [
+        fingerprint("news", VERSION, upload, run.pins["zone"], bool(run.collection))
+        for upload in run.request.news
+    ]

@@ -56,11 +56,12 @@ def funnel_steps(run: Run, tables: Tables, linked: int) -> list[FunnelStep]:
                 len(events),
             ),
         ]
-    pairs = len(steps)
+    pairs, pending = len(steps), (events["status"] == "pending").sum()
     gap, used = study.impact.min_gap, (events["status"] == "used").sum()
     steps += [
         (study.events, "listed", "Listed", len(events)),
         (True, "merged", "One for each company and day 0", len(events) - merged),
+        (pending, "closed", "Whose window has closed", len(events) - merged - pending),
         (True, "priced", "With enough prices", used + too_soon),
         (gap > 1, "spaced", f"{gap} sessions or more after the firm's last", used),
     ]
@@ -117,6 +118,8 @@ def notes(tables: Tables) -> list[str]:
             found.append(f"{firm[0]} alone supplies {firm[1]:.0%} of the events.")
         if primary["p_value"] < 0.05 and primary["mcar"] * primary["median"] <= 0:
             found.append("The median has the other sign, so a few large moves drive the mean.")
+    if pending := (events["status"] == "pending").sum():
+        found.append(f"Pending until prices reach the end of their window: {pending:,}.")
     if len(unpriced := events[events["reason"].str.startswith(Dropped.NO_PRICES)]):
         tickers = unpriced["ticker"].value_counts().index
         listed = ", ".join(tickers[:5]) + (" and others" if len(tickers) > 5 else "")

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import sqlalchemy as sa
 
+from nia.contracts.results import PENDING
 from nia.infra import funnel
 from nia.infra.schema import articles, assignments, jobs, matches
 from nia.infra.store import Run, Store
@@ -66,7 +67,10 @@ def _topics(run: Run, store: Store, found: pd.DataFrame) -> pd.DataFrame:
         .fillna(0)
         .astype(int)
     )
-    return topics.assign(selected=picks > 0, articles_selected=picks)[COLUMNS["topics"]]
+    # A collection's model was fitted on other articles than the study's.
+    topics["size"] = topics["topic"].map(found["topic"].value_counts()).fillna(0).astype(int)
+    topics = topics.assign(selected=picks > 0, articles_selected=picks)
+    return topics.loc[topics["size"] > 0, COLUMNS["topics"]]
 
 
 def _dead(run: Run, store: Store) -> pd.DataFrame:
@@ -88,7 +92,7 @@ def _events(run: Run, store: Store) -> dict[str, pd.DataFrame]:
     events = events.assign(
         published=_written(events),
         day0=events["day0"].dt.strftime("%Y-%m-%d"),
-        status=np.where(events["reason"] == "", "used", "dropped"),
+        status=events["reason"].map({"": "used", PENDING: "pending"}).fillna("dropped"),
     )
     first = ["ticker", "published", "day0", "status", "reason"]
     events = events[[*first, *events.columns.drop([*first, "date_only"])]]

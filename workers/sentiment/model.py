@@ -1,8 +1,9 @@
 """The built-in model: a tone for each group of weighted passages."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from safetensors import safe_open
@@ -27,8 +28,7 @@ def model_version() -> str:
 
 def score(groups: Sequence[Sequence[tuple[str, float]]]) -> list[Tone]:
     texts = list(dict.fromkeys(text for group in groups for text, _ in group))
-    with safe_open(WEIGHTS, "np") as weights:
-        head, bias = weights.get_tensor("head.weight"), weights.get_tensor("head.bias")
+    head, bias = _head()
     odds = np.exp(encoder(WEIGHTS)(texts, MAX_TOKENS).astype(float) @ head.T + bias)
     probabilities = dict(zip(texts, odds / odds.sum(1, keepdims=True), strict=True))
     tones = []
@@ -36,3 +36,9 @@ def score(groups: Sequence[Sequence[tuple[str, float]]]) -> list[Tone]:
         mean = np.average([probabilities[text] for text, _ in group], 0, [w for _, w in group])
         tones.append(Tone(LABELS[mean.argmax()], round(float(mean[2] - mean[0]), 4)))
     return tones
+
+
+@cache
+def _head() -> tuple[Any, Any]:
+    with safe_open(WEIGHTS, "np") as weights:
+        return weights.get_tensor("head.weight"), weights.get_tensor("head.bias")

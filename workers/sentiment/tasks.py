@@ -1,4 +1,3 @@
-from collections import defaultdict
 from itertools import chain
 
 import pandas as pd
@@ -10,14 +9,14 @@ from nia.contracts.requests import ScoreRequest
 from nia.infra import funnel
 from nia.infra.ledger import Outcome
 from nia.infra.schema import mentions, tones
-from nia.infra.store import Store
+from nia.infra.store import Run, Store
 from nia.infra.tables.reader import Layout, Table, read_table
 from nia.infra.tables.writer import keep_apart, write_table
 from nia.infra.tasks import handles
 from nia.workers.sentiment.model import model_version, score
 from nia.workers.sentiment.passages import passages, text_passages
 
-VERSION = 1
+VERSION = 2
 ARTICLES_A_BATCH = 400
 TEXTS_A_PART = 2000
 LAYOUT = Layout({"text": ("sentence", "headline", "title", "body"), "target": ()}, [["text"]])
@@ -26,36 +25,46 @@ LAYOUT = Layout({"text": ("sentence", "headline", "title", "body"), "target": ()
 @handles(PlanTones)
 def plan_tones(job: PlanTones, store: Store) -> Outcome:
     run = store.run(job.run)
-    key = fingerprint("tones", VERSION, model_version(), run.pins["mentions"])
-    done = sa.select(*tones.c["revision", "ticker"]).where(tones.c.key == key)
+    pins = _pins(run)
+    done = sa.select(*tones.c["revision", "ticker"]).where(tones.c.key == pins["tones"])
     pending = funnel.pairs(run).with_only_columns(*mentions.c["revision", "ticker"]).except_(done)
     return Outcome(
-        pins={"tones": key, "version.sentiment model": model_version()},
+        pins=pins,
         jobs=ScoreArticles.covering(job.run, sorted(set(store.values(pending))), ARTICLES_A_BATCH),
     )
 
 
 @handles(ScoreArticles)
 def score_articles(job: ScoreArticles, store: Store) -> Outcome:
-    run = store.run(job.run)
-    wanted = (
-        funnel.pairs(run)
-        .add_columns(mentions.c.spans)
-        .where(mentions.c.revision.in_(job.revisions))
-    )
-    targets: dict[int, dict[str, list[list[int]]]] = defaultdict(lambda: {"": []})
+    run = store.run(job.run, job.pins)
+    pins = _pins(run)
+    wanted = funnel.pairs(run, job.revisions).add_columns(mentions.c.spans)
+    targets: dict[int, dict[str, list[list[int]]]] = {r: {"": []} for r in job.revisions}
     for revision, ticker, _, spans in store.database.rows(wanted):
         targets[revision][ticker] = spans
+    done = sa.select(*tones.c["revision", "ticker"]).filter_by(key=pins["tones"])
+    for revision, ticker in store.database.rows(done.where(tones.c.revision.in_(job.revisions))):
+        targets[revision].pop(ticker, None)
+    unscored = [revision for revision in job.revisions if targets[revision]]
     groups = {
-        (revision, ticker): passages(title, body, spans)
-        for revision, _, title, body in chain.from_iterable(funnel.texts(store, job.revisions))
-        for ticker, spans in targets[revision].items()
+        (article.revision, ticker): passages(article.title, article.body, spans)
+        for article in chain.from_iterable(funnel.texts(store, unscored))
+        for ticker, spans in targets[article.revision].items()
     }
     rows = [
-        {"key": run.pins["tones"], "revision": revision, "ticker": ticker, **tone._asdict()}
+        {"key": pins["tones"], "revision": revision, "ticker": ticker, **tone._asdict()}
         for (revision, ticker), tone in zip(groups, score(list(groups.values())), strict=True)
     ]
-    return Outcome(writes={tones: rows})
+    return Outcome(writes={tones: rows}, pins=pins)
+
+
+def warm_up(_: Store) -> None:
+    score([text_passages("Profit rose.", "")])
+
+
+def _pins(run: Run) -> dict[str, str]:
+    key = fingerprint("tones", VERSION, model_version(), run.pins["mentions"])
+    return {"tones": key, "version.sentiment model": model_version()}
 
 
 @handles(SplitTexts)

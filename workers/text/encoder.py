@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import RunError
 from nia.infra import settings
+from nia.infra.locks import locked
 from nia.workers.text.models import BASE, digest
 
 Tokens = Sequence[Sequence[int]]
@@ -147,7 +147,7 @@ def _prepared(delta: Path | None) -> Path:
     """The tokenizer and the converted model, made once. Later runs need no torch and no network."""
     key = fingerprint(BASE, delta and digest(delta), version("openvino"))
     folder = settings.cache() / f"minilm-{key}"
-    with FileLock(folder.with_suffix(".lock")):
+    with locked(folder.with_suffix(".lock")):
         if not (folder / "ready").exists():
             _convert(delta, folder)
             (folder / "ready").touch()

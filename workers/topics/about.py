@@ -7,6 +7,7 @@ and so finds the stories that put it in other words.
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,7 @@ Scores = NDArray[np.float64]
 Encode = Callable[[Sequence[str]], NDArray[np.float32]]
 
 CUT_OFF = 0.5
+HEADLINE_TOKENS = 32
 ROUNDS = 2
 """In each round the encoder reads the best unread headlines, as the last round ranked them."""
 NAME_WEIGHT = 0.3
@@ -31,9 +33,32 @@ DOUBT = 0.25
 MOST_COUNTEREXAMPLES = 4000
 
 
-def match(phrase: str, counts: Counts, headlines: Sequence[str], encode: Encode) -> Scores:
+@dataclass(frozen=True)
+class Matcher:
+    """What a phrase came to mean on one corpus, kept to judge later articles by."""
+
+    stems: NDArray[np.str_]
+    weights: Scores
+    query: Scores
+    learnt: Scores
+    """The classifier's weight for each stem, and then its intercept."""
+    bar: Scores
+
+    def scores(
+        self, phrase: str, counts: Counts, headlines: Sequence[str], encode: Encode
+    ) -> Scores:
+        weighted, _ = _by_stem(counts, self.stems)
+        vectors = unit_rows(scale_columns(weighted, self.weights))
+        evidence = _evidence(_meaning_of(phrase, encode)(headlines), vectors @ self.query)
+        return _scores(_odds(vectors, self.learnt), evidence / self.bar - 1)
+
+
+def match(
+    phrase: str, counts: Counts, headlines: Sequence[str], encode: Encode
+) -> tuple[Scores, Matcher]:
     """A score from 0 to 1 for each article. Those from `CUT_OFF` are about the phrase."""
-    vectors, query = _vectors(phrase, counts)
+    stems = np.unique(np.array([stem(term) for term in counts.terms], str))
+    vectors, weights, query = _vectors(phrase, counts, stems)
     by_words = vectors @ query
     feedback = np.asarray(vectors[_best(by_words, 50)].sum(0))
     ranking = by_words + vectors @ _unit(feedback)
@@ -44,33 +69,51 @@ def match(phrase: str, counts: Counts, headlines: Sequence[str], encode: Encode)
         unread = np.flatnonzero(np.isnan(by_meaning))
         shortlist = unread[_best(ranking[unread], budget)]
         by_meaning[shortlist] = meaning([headlines[at] for at in shortlist])
-        evidence = np.nan_to_num(by_meaning, nan=np.nanquantile(by_meaning, 0.25)) + 0.4 * by_words
+        filled = np.nan_to_num(by_meaning, nan=np.nanquantile(by_meaning, 0.25))
+        evidence = _evidence(filled, by_words)
         bar = np.clip(BAR * evidence[_best(evidence, 5)].mean(), LOWEST_BAR, HIGHEST_BAR)
         margin = evidence / bar - 1
         learnt = _learn(vectors, margin, by_words)
-        ranking = learnt if learnt.any() else ranking
-    return np.asarray(expit((learnt + 2.6 * margin) / 2))
+        ranking = _odds(vectors, learnt) if learnt.any() else ranking
+    return _scores(_odds(vectors, learnt), margin), Matcher(stems, weights, query, learnt, bar)
 
 
-def _vectors(phrase: str, counts: Counts) -> tuple[Matrix, Scores]:
-    """The articles and the phrase, as TF-IDF over stems."""
-    stems, column = np.unique([stem(term) for term in counts.terms], return_inverse=True)
-    rows = np.arange(len(column), dtype=np.int32)
-    fold = Matrix(
-        (np.ones(len(column), np.float32), (rows, column.astype(np.int32))), (len(rows), len(stems))
-    )
+def _evidence(by_meaning: Scores, by_words: Scores) -> Scores:
+    return by_meaning + 0.4 * by_words
+
+
+def _odds(vectors: Matrix, learnt: Scores) -> Scores:
+    return np.asarray(vectors @ learnt[:-1] + learnt[-1])
+
+
+def _scores(odds: Scores, margin: Scores) -> Scores:
+    return np.asarray(expit((odds + 2.6 * margin) / 2)).round(6)
+
+
+def _by_stem(counts: Counts, stems: NDArray[np.str_]) -> tuple[Matrix, Matrix]:
+    """The articles' damped counts of these stems, and the matrix from terms to stems."""
+    own = np.array([stem(term) for term in counts.terms], str)
+    column = np.searchsorted(stems, own).astype(np.int32)
+    rows = np.flatnonzero(column < len(stems)).astype(np.int32)
+    rows = rows[stems[column[rows]] == own[rows]]
+    fold = Matrix((np.ones(len(rows), np.float32), (rows, column[rows])), (len(own), len(stems)))
     weighted = Matrix((3 * counts.title + counts.lead + 0.3 * counts.body) @ fold)
     weighted.data = np.log1p(weighted.data)
+    return weighted, fold
+
+
+def _vectors(phrase: str, counts: Counts, stems: NDArray[np.str_]) -> tuple[Matrix, Scores, Scores]:
+    """The articles as TF-IDF over stems, each stem's weight in that, and the phrase."""
+    weighted, fold = _by_stem(counts, stems)
     wanted = np.isin(
         stems, [stem(term.lower()) for word in phrase.split() for term in terms_of(word)]
     )
     uses = counts.body.sum(0) + 1
     is_name = np.array([not spelling.islower() for spelling in counts.spellings], bool)
     names = (np.where(is_name, NAME_WEIGHT, 1) * uses) @ fold / (uses @ fold)
-    weights = inverse_frequency(weighted, fewest=np.where(wanted, 1, 2))
-    return unit_rows(scale_columns(weighted, weights * np.where(wanted, 1, names))), _unit(
-        weights * wanted
-    )
+    rarity = inverse_frequency(weighted, fewest=np.where(wanted, 1, 2))
+    weights = np.asarray(rarity * np.where(wanted, 1, names), float)
+    return unit_rows(scale_columns(weighted, weights)), weights, _unit(rarity * wanted)
 
 
 def _meaning_of(phrase: str, encode: Encode) -> Callable[[Sequence[str]], Scores]:
@@ -86,21 +129,20 @@ def _meaning_of(phrase: str, encode: Encode) -> Callable[[Sequence[str]], Scores
 
 
 def _learn(vectors: Matrix, margin: Scores, by_words: Scores) -> Scores:
-    """Log odds from a logistic regression on the clear cases, or zeros if one side has none."""
+    """A logistic regression on the clear cases, or zeros if one side has none."""
     from sklearn.linear_model import LogisticRegression
 
     examples = np.flatnonzero(margin > 0)
     others = np.flatnonzero((margin < -0.2) & (by_words <= DOUBT * by_words.max()))
     if not (len(examples) and len(others) and vectors.nnz):
-        return np.zeros(len(margin))
+        return np.zeros(vectors.shape[1] + 1)
     others = others[:: -(-len(others) // MOST_COUNTEREXAMPLES)]
     trust = margin[examples] + 0.08
     weights = np.concatenate([trust * len(others) / trust.sum(), np.ones(len(others))])
     rows = np.concatenate([examples, others])
     classifier = LogisticRegression(solver="liblinear", random_state=0)
-    return np.asarray(
-        classifier.fit(vectors[rows], margin[rows] > 0, weights).decision_function(vectors)
-    )
+    classifier.fit(vectors[rows], margin[rows] > 0, weights)
+    return np.append(classifier.coef_, classifier.intercept_)
 
 
 def _best(scores: Scores, count: int) -> NDArray[np.intp]:

@@ -1,6 +1,7 @@
 """A fitted topic model: plain arrays, whatever method found it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -28,7 +29,7 @@ class TopicModel:
 
     def assign(self, counts: Counts) -> NDArray[np.int64]:
         """Each article's topic, or -1. It depends on nothing but that article."""
-        known = {term: column for column, term in enumerate(self.terms)}
+        known = self._columns
         columns = np.array([known.get(term, -1) for term in counts.terms], np.int32)
         weighted = weighted_counts(counts)[:, columns >= 0]
         columns = columns[columns >= 0]
@@ -37,6 +38,10 @@ class TopicModel:
             (weighted.shape[0], len(known)),
         )
         return nearest(article_vectors(ours, self.weights), self.centroids)
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {term: column for column, term in enumerate(self.terms)}
 
     def to_arrays(self) -> dict[str, Any]:
         return {"terms": pack_terms(self.terms), "weights": self.weights} | pack_matrix(

@@ -1,25 +1,37 @@
-from functools import partial
+from dataclasses import asdict
+from functools import lru_cache, partial
 
 import pandas as pd
 import sqlalchemy as sa
 
 from nia.contracts.base import fingerprint
-from nia.contracts.messages import FitTopics, MatchAbout, Message, PlanTopics
-from nia.infra import funnel
+from nia.contracts.messages import (
+    AssignTopics,
+    CatchUp,
+    FitCollection,
+    FitTopics,
+    MatchAbout,
+    Message,
+    PlanTopics,
+)
+from nia.contracts.study import Topics
+from nia.infra import collection, funnel
 from nia.infra.ledger import Outcome
-from nia.infra.schema import articles, assignments, matches
+from nia.infra.schema import articles, assignments, collections, entries, matches
 from nia.infra.store import Run, Store, records
 from nia.infra.tasks import handles
+from nia.workers.news.corpus import repeated
 from nia.workers.text.encoder import encoder
 from nia.workers.text.models import BASE
-from nia.workers.text.sentences import story
-from nia.workers.text.terms import Counts, count_terms
+from nia.workers.text.terms import Counts
 from nia.workers.topics import about, fast
+from nia.workers.topics.model import TopicModel
+from nia.workers.topics.reading import counted
 from nia.workers.topics.words import describe
 
-VERSION = 1
+VERSION = 2
 METHODS = {"fast": fast.fit}
-HEADLINE_TOKENS = 32
+BATCH = 2000
 
 
 @handles(PlanTopics)
@@ -27,9 +39,11 @@ def plan_topics(job: PlanTopics, store: Store) -> Outcome:
     run = store.run(job.run)
     topics, corpus = run.study.topics, run.pins["corpus"]
     assert topics
+    # A collection's own model, so that a study's topic ids are those of the stream.
+    model = run.request.snapshot and run.request.snapshot.model
     pins = {
         "terms": fingerprint("terms", VERSION, corpus),
-        "topics": fingerprint("topics", VERSION, corpus, topics.method),
+        "topics": model or _model_key(corpus, topics),
         "version.topic method": f"{topics.method}-{VERSION}",
     }
     wanted: dict[str, Message] = {"topics": FitTopics(run=job.run)}
@@ -40,24 +54,22 @@ def plan_topics(job: PlanTopics, store: Store) -> Outcome:
         }
         wanted["about"] = MatchAbout(run=job.run)
     jobs = [message for name, message in wanted.items() if store.product(pins[name]) is None]
-    if not jobs or store.product(pins["terms"]):
-        return Outcome(pins=pins, jobs=jobs)
-    in_corpus = sa.select(articles.c.revision).where(articles.c.revision.in_(funnel.corpus(run)))
-    revisions = store.values(in_corpus.order_by(*funnel.IN_ORDER))
-    headlines: list[str] = []
-
-    def split(batch: list[sa.Row[int, object, str, str]]) -> tuple[list[str], list[str]]:
-        headlines.extend(row.title or row.body[:300] for row in batch)
-        return [row.title for row in batch], [story(row.body) for row in batch]
-
-    counts = count_terms(map(split, funnel.texts(store, revisions)))
-    stored = {
-        "counts": store.artefacts.put_arrays(counts.to_arrays()),
-        "rows": store.artefacts.put_frame(
-            pd.DataFrame({"revision": revisions, "headline": headlines})
-        ),
-    }
-    return Outcome(products={pins["terms"]: stored}, pins=pins, jobs=jobs)
+    products = {}
+    if jobs and not store.product(pins["terms"]):
+        inside = sa.select(articles.c.revision).where(articles.c.revision.in_(funnel.corpus(run)))
+        revisions = store.values(inside.order_by(*funnel.IN_ORDER))
+        counts, headlines = counted(funnel.texts(store, revisions))
+        rows = pd.DataFrame({"revision": revisions, "headline": headlines})
+        products[pins["terms"]] = {
+            "counts": store.artefacts.put_arrays(counts.to_arrays()),
+            "rows": store.artefacts.put_frame(rows),
+        }
+    if model:
+        done = sa.select(assignments.c.revision).filter_by(key=model)
+        jobs += AssignTopics.covering(
+            job.run, store.values(funnel.corpus(run).except_(done)), BATCH
+        )
+    return Outcome(products=products, pins=pins, jobs=jobs)
 
 
 @handles(FitTopics)
@@ -65,18 +77,40 @@ def fit_topics(job: FitTopics, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.topics
     rows, counts = _counted(run, store)
-    model = METHODS[run.study.topics.method](counts)
-    topics, count = model.assign(counts), model.centroids.shape[0]
-    stored = {
-        "model": store.artefacts.put_arrays(model.to_arrays()),
-        "table": store.artefacts.put_frame(describe(counts, topics, count)),
-        "count": count,
-    }
     key = run.pins["topics"]
-    return Outcome(
-        writes={assignments: records(rows[["revision"]].assign(topic=topics), key=key)},
-        products={key: stored},
-    )
+    return Outcome(products={key: _fit(store, key, run.study.topics, rows, counts)})
+
+
+@handles(FitCollection)
+def fit_collection(job: FitCollection, store: Store) -> Outcome:
+    run = store.run(job.run)
+    with store.database.connect() as db:
+        step = -(-collection.existing(db, run.collection).size // fast.MOST_FITTED)
+    held = sa.select(*articles.c["revision", "id", "published", "wording", "title"])
+    held = held.join_from(entries, articles).where(collection.held(run.collection))
+    rows = store.frame(held.where(entries.c.revision % max(step, 1) == 0).order_by(entries.c.id))
+    rows = rows.drop(index=repeated(rows).index).sort_values([c.name for c in funnel.IN_ORDER])
+    if rows.empty:  # all were retracted meanwhile
+        return Outcome()
+    revisions, topics = rows["revision"].tolist(), run.study.topics or Topics()
+    key = _model_key(fingerprint(sorted(revisions)), topics)
+    counts, _ = counted(funnel.texts(store, revisions))
+
+    def adopt(db: sa.Connection) -> Outcome:
+        db.execute(collections.update().filter_by(name=run.collection).values(model=key))
+        return Outcome(jobs=[CatchUp(run=job.run)])
+
+    return Outcome(products={key: _fit(store, key, topics, rows, counts)}, change=adopt)
+
+
+@handles(AssignTopics)
+def assign_topics(job: AssignTopics, store: Store) -> Outcome:
+    key = job.pins.get("topics") or store.run(job.run).pins["topics"]
+    if not (revisions := funnel.lacking(store, assignments, key, job.revisions)):
+        return Outcome()
+    topics = _model(store, key).assign(counted(funnel.texts(store, revisions))[0]).tolist()
+    rows = [{"key": key, "revision": r, "topic": t} for r, t in zip(revisions, topics, strict=True)]
+    return Outcome(writes={assignments: rows})
 
 
 @handles(MatchAbout)
@@ -84,11 +118,34 @@ def match_about(job: MatchAbout, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.topics and run.study.topics.about
     rows, counts = _counted(run, store)
-    encode = partial(encoder(), max_tokens=HEADLINE_TOKENS)
-    scores = about.match(run.study.topics.about, counts, rows["headline"].tolist(), encode).round(6)
+    encode = partial(encoder(), max_tokens=about.HEADLINE_TOKENS)
+    scores, matcher = about.match(run.study.topics.about, counts, rows["headline"].tolist(), encode)
     found = rows[["revision"]].assign(score=scores, selected=scores >= about.CUT_OFF)
     key = run.pins["about"]
-    return Outcome(writes={matches: records(found, key=key)}, products={key: True})
+    store.stage(matches, records(found, key=key))
+    return Outcome(products={key: store.artefacts.put_arrays(asdict(matcher))})
+
+
+def _model_key(corpus: str, topics: Topics) -> str:
+    return fingerprint("topics", VERSION, corpus, topics.method)
+
+
+def _fit(
+    store: Store, key: str, wanted: Topics, rows: pd.DataFrame, counts: Counts
+) -> dict[str, object]:
+    model = METHODS[wanted.method](counts)
+    topics, count = model.assign(counts), model.centroids.shape[0]
+    store.stage(assignments, records(rows[["revision"]].assign(topic=topics), key=key))
+    return {
+        "model": store.artefacts.put_arrays(model.to_arrays()),
+        "table": store.artefacts.put_frame(describe(counts, topics, count)),
+        "count": count,
+    }
+
+
+@lru_cache(maxsize=8)
+def _model(store: Store, key: str) -> TopicModel:
+    return TopicModel.from_arrays(store.artefacts.get_arrays(store.product(key)["model"]))
 
 
 def _counted(run: Run, store: Store) -> tuple[pd.DataFrame, Counts]:

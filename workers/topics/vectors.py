@@ -23,7 +23,7 @@ def inverse_frequency(weighted: Matrix, fewest: ArrayLike = 2) -> NDArray[np.flo
     return np.where(frequency >= np.asarray(fewest), weights, 0).astype(np.float32)
 
 
-def scale_columns(matrix: Matrix, weights: NDArray[np.float32]) -> Matrix:
+def scale_columns(matrix: Matrix, weights: NDArray[np.floating]) -> Matrix:
     return Matrix(
         (matrix.data * weights[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
     )

@@ -9,7 +9,7 @@ from nia.workers.topics.vectors import scale_columns, strongest, sum_by_group
 
 
 def describe(counts: Counts, topics: NDArray[np.int64], count: int) -> pd.DataFrame:
-    """`topic, label, size, words`, with a row for the articles that have no topic, if any."""
+    """`topic, label, size, words`, with a first row for the articles that have no topic."""
     in_titles = sum_by_group(topics, counts.title, count)
     in_all = Matrix(in_titles + sum_by_group(topics, counts.body, count))
     # Class-based TF-IDF (Grootendorst, 2022).
@@ -19,7 +19,7 @@ def describe(counts: Counts, topics: NDArray[np.int64], count: int) -> pd.DataFr
     in_both = Matrix(in_titles.multiply(in_all).sqrt())
     words, headline_words = (_top(scale_columns(part, rarity)) for part in (in_all, in_both))
     sizes = np.bincount(topics + 1, minlength=count + 1)
-    rows = [(-1, "No topic", sizes[0], "")] if sizes[0] else []
+    rows = [(-1, "No topic", sizes[0], "")]
     for topic in range(count):
         label = _label(counts, headline_words[topic] + words[topic])
         rows.append(

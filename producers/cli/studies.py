@@ -1,37 +1,24 @@
-"""The `nia` command. Each subcommand imports what it needs, so that help is instant."""
+"""Commands that run studies and score texts."""
 
-import os
-import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nia.contracts.errors import InputError, RunError
-
-app = typer.Typer(
-    help="What does this kind of news do to these share prices, and is the effect real?",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = typer.Typer()
 sentiment = typer.Typer(help="Score the tone of financial text.", no_args_is_help=True)
+standing = typer.Typer(help="Studies that `nia up` reruns on a timer.", no_args_is_help=True)
 app.add_typer(sentiment, name="sentiment")
+app.add_typer(standing, name="standing")
 OUT = Path("nia-out")
+StudyFile = Annotated[Path, typer.Argument(metavar="STUDY.toml")]
 Folder = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Default: a folder under ./nia-out.")
 ]
 
 
-class Queue(StrEnum):
-    CPU = "cpu"
-    GPU = "gpu"
-
-
 @app.command()
-def run(study: Annotated[Path, typer.Argument(metavar="STUDY.toml")], out: Folder = None) -> None:
+def run(study: StudyFile, out: Folder = None) -> None:
     """Run a study, and write its report and tables."""
     from nia.producers import client, terminal
 
@@ -70,23 +57,38 @@ def score(
     print(f"Scored {count:,} texts: {out}")
 
 
-@app.command()
-def worker(queues: Annotated[Queue, typer.Option(help="The queue to take jobs from.")]) -> None:
-    """Run one more worker, for the broker at NIA_BROKER_URL and the store in NIA_HOME."""
-    from nia.infra import settings
-    from nia.infra.supervisor import worker_command
+@standing.command()
+def add(
+    study: StudyFile,
+    every: Annotated[str, typer.Option(metavar="TIME", help="Such as 30s, 15m, 2h or 1d.")] = "15m",
+    name: Annotated[str | None, typer.Option(help="Default: the file's name.")] = None,
+    out: Folder = None,
+) -> None:
+    """Run a study now, and again whenever its news, its prices or its file have changed."""
+    from nia.producers import standing, terminal
 
-    if not (url := settings.broker_url()):
-        raise InputError("Set NIA_BROKER_URL to the broker that this worker should join.")
-    command = worker_command(queues)
-    os.execvpe(command[0], command, os.environ | {"CELERY_BROKER_URL": url})
+    name = name or study.stem
+    out = out or OUT / study.stem
+    with terminal.progress() as watch:
+        result = standing.add(name, study, out, standing.seconds_in(every), watch)
+    terminal.show(result.summary)
+    print(f"\nReport: {out / 'report.html'}\n`nia up` checks {name} every {every}.")
 
 
-def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
-        app()
-    except Exception as error:
-        known = isinstance(error, InputError | RunError | OSError)
-        print(f"Error: {error if known else repr(error)}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
+@standing.command("list")
+def list_studies() -> None:
+    """Show each standing study, and whether its last rerun failed."""
+    from nia.infra import monitor
+    from nia.infra.store import configured_store
+    from nia.producers import status
+
+    status.show_standing(monitor.status(configured_store().database), or_say_none=True)
+
+
+@standing.command()
+def remove(name: str) -> None:
+    """Stop rerunning a study. Its last report stays."""
+    from nia.producers import standing
+
+    standing.remove(name)
+    print(f"Removed {name}.")

@@ -1,0 +1,117 @@
+"""A collection's settings, and the jobs that enrich its articles by them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sqlalchemy as sa
+
+from nia.contracts.base import fingerprint
+from nia.contracts.errors import InputError
+from nia.contracts.messages import FitCollection, Message
+from nia.contracts.pipeline import chain
+from nia.contracts.requests import Snapshot, StudyRequest
+from nia.contracts.results import Precedent
+from nia.contracts.study import News, Study
+from nia.infra.database import now
+from nia.infra.ledger import LIVE_BATCH
+from nia.infra.schema import collections, entries, jobs, runs, standing
+
+_SETTINGS = (
+    sa.select(*collections.c["profile", "model", "size"], runs.c.request)
+    .join_from(collections, runs)
+    .where(collections.c.name == sa.bindparam("name"))
+)
+_PRECEDENTS = sa.select(standing.c.precedent).filter_by(collection=sa.bindparam("name"))
+_profile = lru_cache(64)(StudyRequest.model_validate_json)
+_precedent = lru_cache(256)(Precedent.model_validate_json)
+
+
+@dataclass(frozen=True)
+class Collection:
+    name: str
+    run: int
+    profile: StudyRequest
+    model: str | None
+    size: int
+    precedents: list[Precedent]
+
+    @property
+    def settings(self) -> str:
+        """An article that was enriched under other settings has to catch up."""
+        return f"{self.run} {self.model}"
+
+    def enriching(self, revisions: Sequence[int], *, live: bool) -> list[Message]:
+        has_studies = live and bool(self.precedents)
+        first, *rest = chain(
+            self.profile.study.live, has_model=bool(self.model), has_studies=has_studies
+        )
+        return first.covering(
+            self.run,
+            list(dict.fromkeys(revisions)),
+            LIVE_BATCH,
+            live=live,
+            then=[stage.task for stage in rest],
+            pins={"topics": self.model} if self.model else {},
+        )
+
+    def first_fit(self, db: sa.Connection) -> list[Message]:
+        """The job for its first topic model, once there is enough news and unless there is one."""
+        live = self.profile.study.live
+        if self.model or not live.topics or self.size < live.fit_after:
+            return []
+        asked = sa.select(jobs.c.id).filter_by(run=self.run, task=FitCollection.task)
+        asked = asked.where(jobs.c.state.in_(("waiting", "running", "dead")))
+        return [] if db.scalar(asked) else [FitCollection(run=self.run)]
+
+    def snapshot(self, db: sa.Connection) -> Snapshot:
+        last = db.scalar(sa.select(sa.func.max(entries.c.id)).filter_by(collection=self.name))
+        return Snapshot(through=last or 0, model=self.model)
+
+
+def find(db: sa.Connection, name: str) -> Collection | None:
+    if not (row := db.execute(_SETTINGS, {"name": name}).first()):
+        return None
+    profile = _profile(row.request)
+    model = row.model if profile.study.live.topics else None
+    precedents = list(map(_precedent, db.scalars(_PRECEDENTS, {"name": name})))
+    return Collection(name, row.profile, profile, model, row.size, precedents)
+
+
+def existing(db: sa.Connection, name: str) -> Collection:
+    if found := find(db, name):
+        return found
+    names = db.scalars(sa.select(collections.c.name).order_by("name").limit(20)).all()
+    raise InputError(
+        f"There is no collection named {name!r}. "
+        + (f"There are: {', '.join(names)}." if names else "`nia import` or a push creates one.")
+    )
+
+
+def default_profile(name: str) -> StudyRequest:
+    return StudyRequest(study=Study(news=News(collection=name)))
+
+
+def opened(db: sa.Connection, name: str, profile: StudyRequest | None = None) -> Collection:
+    """The collection, created if need be, and with `profile` if one is given."""
+    found = find(db, name)
+    if found and profile in (None, found.profile):
+        return found
+    text = (profile or default_profile(name)).model_dump_json(by_alias=True)
+    new = runs.insert().values(
+        key=fingerprint(text), request=text, steps=[], state="profile", created=now()
+    )
+    run = db.scalar(new.returning(runs.c.id))
+    if found:
+        db.execute(collections.update().filter_by(name=name).values(profile=run))
+    else:
+        db.execute(collections.insert().values(name=name, profile=run, size=0))
+    return existing(db, name)
+
+
+def held(name: str, through: int | None = None) -> sa.ColumnElement[bool]:
+    """The entries that are a collection's articles: now, or once it had that entry."""
+    latest: sa.ColumnElement[bool] = entries.c.superseded_by.is_(None)
+    if through is not None:
+        latest = (entries.c.id <= through) & (latest | (entries.c.superseded_by > through))
+    return (entries.c.collection == name) & (entries.c.kind != "retraction") & latest

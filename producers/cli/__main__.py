@@ -1,0 +1,3 @@
+from nia.producers.cli import main
+
+main()

@@ -1,0 +1,127 @@
+"""`nia import` and `nia topics fit`. Both wait until the collection has caught up."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nia.contracts.errors import InputError, RunError
+from nia.contracts.messages import FitCollection
+from nia.contracts.requests import ImportRequest, StudyRequest
+from nia.contracts.stream import collection_name
+from nia.contracts.study import Market, News, Profile, Study, Topics
+from nia.producers.client import session
+from nia.producers.study_file import read_sections, study_request, upload
+
+if TYPE_CHECKING:
+    from nia.infra.artefacts import Artefacts
+    from nia.producers.session import Session, Watcher
+
+
+@dataclass(frozen=True)
+class Imported:
+    collection: str
+    size: int
+    counts: Counter[str]
+    set_aside: list[tuple[str, int, str]]
+    """The file, the row and the reason."""
+    dead: int
+
+
+def import_files(
+    files: Sequence[Path], name: str, profile: Path | None = None, watch: "Watcher | None" = None
+) -> Imported:
+    name = collection_name(name)
+    if not (files or profile):
+        raise InputError("Name the files to import, or give a --profile.")
+    sections = read_sections(profile, Profile) if profile else None
+    with session() as work:
+        from nia.infra import collection
+
+        artefacts = work.store.artefacts
+        if profile and sections:
+            settings = _profile(sections, name, profile.parent, artefacts)
+        else:
+            with work.store.database.connect() as db:
+                found = collection.find(db, name)
+            settings = found.profile if found else collection.default_profile(name)
+        news = tuple(upload(file, str(file), artefacts) for file in dict.fromkeys(files))
+        since = _last_job(work)
+        request = ImportRequest(study=settings.study, companies=settings.companies, news=news)
+        pins = work.complete(work.submit(request), watch)
+        dead = _catch_up(work, name, since, watch)
+        with work.store.database.connect() as db:
+            size = collection.existing(db, name).size
+    pages = [page for key, page in pins.items() if key.startswith("added.")]
+    counts = sum((Counter(page["counts"]) for page in pages), Counter[str]())
+    return Imported(name, size, counts, sorted(r for p in pages for r in p["set_aside"]), dead)
+
+
+def refit(name: str, watch: "Watcher | None" = None) -> int:
+    """Returns the number of topics."""
+    name = collection_name(name)
+    with session() as work:
+        from nia.infra import collection
+        from nia.infra.ledger import enqueue
+
+        since = _last_job(work)
+        with work.store.database.transaction() as db:
+            found = collection.existing(db, name)
+            if not found.profile.study.live.topics:
+                raise InputError(f"The profile of {name} has [live] topics = false.")
+            if not found.size:
+                raise InputError(f"There are no articles in {name}.")
+            first = enqueue(db, [FitCollection(run=found.run)])
+        work.broker.wait()
+        work.broker.publish(first)
+        if _catch_up(work, name, since, watch):
+            raise RunError("Some jobs failed. See `nia jobs`.")
+        with work.store.database.connect() as db:
+            return int(work.store.product(str(collection.existing(db, name).model))["count"])
+
+
+def _profile(given: Profile, name: str, folder: Path, artefacts: "Artefacts") -> StudyRequest:
+    """Just what bears on enrichment, so that a change to the rest is no change of profile."""
+    study = Study(
+        news=News(collection=name, timezone=given.news.timezone if given.news else None),
+        topics=Topics(method=(given.topics or Topics()).method),
+        entities=given.entities,
+        market=Market(exchange=given.market.exchange, benchmark="none"),
+        live=given.live,
+    )
+    return study_request(study, folder, artefacts)
+
+
+def _last_job(work: "Session") -> int:
+    import sqlalchemy as sa
+
+    from nia.infra.schema import jobs
+
+    return int(work.store.values(sa.select(sa.func.max(jobs.c.id)))[0] or 0)
+
+
+def _catch_up(work: "Session", name: str, since: int, watch: "Watcher | None") -> int:
+    """Wait for the collection's bulk jobs, and count those after `since` that were given up."""
+    import sqlalchemy as sa
+
+    from nia.infra import collection
+    from nia.infra.ledger import OPEN
+    from nia.infra.monitor import LIVE
+    from nia.infra.schema import jobs
+
+    with work.store.database.connect() as db:
+        run = collection.existing(db, name).run
+    bulk = (jobs.c.run == run) & ~LIVE
+
+    def is_done() -> bool:
+        waiting = work.store.database.rows(
+            sa.select(jobs.c.error, jobs.c.failures).where(bulk, OPEN)
+        )
+        if postponed := [error for error, failures in waiting if error and not failures]:
+            raise RunError(f"The articles are stored, but not enriched. {postponed[0]}")
+        return not waiting
+
+    work.follow(run, bulk & ((jobs.c.id > since) | OPEN), is_done, watch)
+    dead = sa.select(jobs.c.id).where(bulk, jobs.c.id > since, jobs.c.state == "dead")
+    return len(work.store.values(dead))

@@ -1,0 +1,1 @@
+"""Servers, deployments and faults, for the tests and the benchmarks."""

@@ -1,0 +1,56 @@
+"""Would a standing study count these new articles? Its filters are applied in its own order."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from nia.contracts.results import Precedent
+from nia.infra.articles import categories
+from nia.infra.store import Store
+from nia.workers.entities.mentions import linker_for, mentions_in
+from nia.workers.sentiment.model import Tone, score
+from nia.workers.sentiment.passages import passages
+from nia.workers.text.encoder import encoder
+from nia.workers.topics import about
+from nia.workers.topics.reading import counted
+
+
+def counted_by(
+    precedent: Precedent, articles: Sequence[Any], topics: Mapping[int, int], store: Store
+) -> list[tuple[int, str]]:
+    """The pairs of a revision and a ticker that pass. `topics` are by the study's own model."""
+    study, entities = precedent.study, precedent.study.entities
+    if study.news and study.news.category:
+        wanted = {category.casefold() for category in study.news.category}
+        articles = [article for article in articles if categories(article.category) & wanted]
+    if study.topics and study.topics.ids:
+        articles = [a for a in articles if topics.get(a.revision) in study.topics.ids]
+    if study.topics and study.topics.about and articles:
+        encode = partial(encoder(), max_tokens=about.HEADLINE_TOKENS)
+        matcher = _matcher(store, precedent.about)
+        scores = matcher.scores(study.topics.about, *counted([articles]), encode)
+        articles = [a for a, s in zip(articles, scores, strict=True) if s >= about.CUT_OFF]
+    linker = linker_for(store.artefacts, *precedent.companies)
+    always = precedent.tickers if entities.match == "all" else ()
+    pairs = {
+        (a.revision, found.ticker): passages(a.title, a.body, found.spans)
+        for a in articles
+        for found in mentions_in(linker, a.title, a.body, a.published, always)
+        if always or found.relevance >= entities.min_relevance
+        if found.ticker in precedent.tickers or not precedent.tickers
+    }
+    if not (study.sentiment and study.sentiment.keep):
+        return list(pairs)
+    keep, tones = study.sentiment.keep, score(list(pairs.values()))
+    return [p for p, tone in zip(pairs, tones, strict=True) if _is(keep, tone, precedent.threshold)]
+
+
+def _is(side: str, tone: Tone, threshold: float | None) -> bool:
+    if threshold is None:
+        return tone.label == side
+    return tone.score < threshold if side == "negative" else tone.score > threshold
+
+
+@lru_cache(maxsize=16)
+def _matcher(store: Store, key: str) -> about.Matcher:
+    return about.Matcher(**store.artefacts.get_arrays(store.product(key)))

@@ -1,0 +1,62 @@
+"""What the stages found for a batch, gathered for its announcements."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import sqlalchemy as sa
+
+from nia.contracts.stream import Enrichment, Mention
+from nia.infra import funnel
+from nia.infra.schema import assignments, tones
+from nia.infra.store import Run, Store
+
+_BATCH: sa.BindParameter[int] = sa.bindparam("revisions", expanding=True)
+_TOPICS = sa.select(*assignments.c["revision", "topic"]).where(
+    assignments.c.key == sa.bindparam("key"), assignments.c.revision.in_(_BATCH)
+)
+_TONES = sa.select(tones).where(tones.c.key == sa.bindparam("key"), tones.c.revision.in_(_BATCH))
+
+
+def topics_of(store: Store, model: str | None, revisions: Sequence[int]) -> dict[int, int]:
+    with store.database.connect() as db:
+        rows = db.execute(_TOPICS, {"key": model, "revisions": revisions}) if model else ()
+        return {row.revision: row.topic for row in rows}
+
+
+def enrichments(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, Enrichment]:
+    model = run.pins.get("topics")
+    topics, labels = topics_of(store, model, revisions), _labels(store, model) if model else {}
+    tone: dict[tuple[int, str], dict[str, Any]] = defaultdict(dict)
+    mentions = defaultdict(list)
+    with store.database.connect() as db:
+        for row in db.execute(_TONES, {"key": run.pins.get("tones", ""), "revisions": revisions}):
+            tone[row.revision, row.ticker] = {"sentiment": row.score, "label": row.label}
+        pairs = db.execute(funnel.pairs(run, revisions)).all()
+    for revision, ticker, relevance in sorted(pairs, key=lambda p: (-p.relevance, p.ticker)):
+        mentions[revision].append(
+            Mention(ticker=ticker, relevance=relevance, **tone[revision, ticker])
+        )
+    versions = {
+        "topics": model,
+        "mentions": run.pins["mentions"],
+        "sentiment": run.pins.get("version.sentiment model"),
+    }
+    return {
+        revision: Enrichment(
+            topic=topics.get(revision),
+            topic_label=labels.get(topics.get(revision)),
+            **tone[revision, ""],
+            mentions=mentions[revision],
+            impact=run.pins.get("impact", {}).get(str(revision), []),
+            versions={name: version for name, version in versions.items() if version},
+        )
+        for revision in revisions
+    }
+
+
+@lru_cache(maxsize=8)
+def _labels(store: Store, model: str) -> dict[Any, str]:
+    table = store.artefacts.get_frame(store.product(model)["table"])
+    return dict(zip(table["topic"].tolist(), table["label"].tolist(), strict=True))

@@ -1,0 +1,100 @@
+from collections import defaultdict
+from itertools import chain, groupby
+from operator import itemgetter
+
+import sqlalchemy as sa
+
+from nia.contracts.messages import Announce, CatchUp, MatchStudies
+from nia.contracts.stream import Enrichment
+from nia.infra import announcements, collection, funnel, schema
+from nia.infra.ledger import Outcome
+from nia.infra.schema import entries, jobs
+from nia.infra.store import Store
+from nia.infra.tasks import handles
+from nia.workers.stream.precedents import counted_by
+from nia.workers.stream.results import enrichments, topics_of
+
+ENTRIES_A_PAGE = 2000
+
+_later = entries.alias()
+_ANNOUNCEABLE = (
+    sa.select(entries.c.id, entries.c.revision, entries.c.kind, schema.announcements.c.enrichment)
+    .outerjoin_from(
+        entries, schema.announcements, schema.announcements.c.sequence == entries.c.announcement
+    )
+    .where(
+        entries.c.revision.in_(sa.bindparam("revisions", expanding=True)),
+        entries.c.collection + "" == sa.bindparam("name"),  # so the index of revisions is used
+        entries.c.kind != "retraction",
+        entries.c.enriched_with != sa.bindparam("settings"),
+        entries.c.superseded_by.is_(None) | entries.c.announcement.is_(None),
+        # A correction can overtake its original, which must then not have the last word.
+        ~sa.exists().where(
+            _later.c.collection == entries.c.collection,
+            _later.c.article == entries.c.article,
+            _later.c.edition > entries.c.edition,
+            _later.c.announcement.is_not(None),
+        ),
+    )
+    .order_by(entries.c.id)
+)
+_ENRICHED = entries.update().where(entries.c.id.in_(sa.bindparam("ids", expanding=True)))
+
+
+@handles(MatchStudies)
+def match_studies(job: MatchStudies, store: Store) -> Outcome:
+    with store.database.connect() as db:
+        precedents = collection.existing(db, store.run(job.run).collection).precedents
+    articles = list(chain.from_iterable(funnel.texts(store, job.revisions)))
+    impact = defaultdict(list)
+    for precedent in precedents:
+        topics = topics_of(store, precedent.topics, job.revisions)
+        pairs = sorted(counted_by(precedent, articles, topics, store))
+        for revision, own in groupby(pairs, itemgetter(0)):
+            past = precedent.impact.model_copy(update={"tickers": [ticker for _, ticker in own]})
+            impact[str(revision)].append(past.model_dump(mode="json"))
+    return Outcome(pins={"impact": impact})
+
+
+@handles(Announce)
+def announce(job: Announce, store: Store) -> Outcome:
+    run = store.run(job.run, job.pins)
+    results = enrichments(run, store, job.revisions)
+
+    def number(db: sa.Connection) -> Outcome:
+        into = collection.existing(db, run.collection)
+        if (into.run, into.model) != (job.run, job.pins.get("topics")):  # changed on the way here
+            return Outcome(jobs=into.enriching(job.revisions, live=job.live))
+        wanted = {"revisions": job.revisions, "name": into.name, "settings": into.settings}
+        rows, found = db.execute(_ANNOUNCEABLE, wanted).all(), []
+        for entry, revision, kind, announced in rows:
+            before = announced and Enrichment.model_validate_json(announced)
+            if not before:
+                found.append((entry, kind, results[revision]))
+            elif (
+                again := results[revision].model_copy(update={"impact": before.impact})
+            ) != before:
+                found.append((entry, "backfill", again))
+        announcements.append(db, found)
+        db.execute(_ENRICHED, {"ids": [row.id for row in rows], "enriched_with": into.settings})
+        return Outcome(jobs=into.first_fit(db))
+
+    return Outcome(change=number)
+
+
+@handles(CatchUp)
+def catch_up(job: CatchUp, store: Store) -> Outcome:
+    with store.database.connect() as db:
+        into = collection.existing(db, store.run(job.run).collection)
+    behind = sa.select(entries.c.id, entries.c.revision).where(
+        collection.held(into.name),
+        entries.c.id > job.after,
+        entries.c.enriched_with != into.settings,
+        entries.c.imported | entries.c.announcement.is_not(None),  # the rest have live jobs
+    )
+    page = store.database.rows(behind.order_by(entries.c.id).limit(ENTRIES_A_PAGE))
+    dead = store.values(sa.select(jobs.c.message).filter_by(run=into.run, state="dead"))
+    poison = {revision for message in dead for revision in message.get("revisions", ())}
+    batches = into.enriching([r for _, r in page if r not in poison], live=False)
+    more = [CatchUp(run=into.run, after=page[-1].id)] if len(page) == ENTRIES_A_PAGE else []
+    return Outcome(jobs=batches + more)
