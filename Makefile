@@ -20,10 +20,12 @@ wheel: .venv/installed
 	$(BIN)/python -m build
 
 benchmarks: .venv/installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[benchmarks]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,benchmarks]"
 	$(BIN)/python benchmarks/quality.py
 	$(BIN)/python benchmarks/false_alarms.py
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/stream.py
+	$(BIN)/python benchmarks/operations.py
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

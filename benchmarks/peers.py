@@ -1,5 +1,6 @@
 """What nia is measured against. Each runs in a process of its own: `python peers.py NAME ARG`."""
 
+import os
 import sys
 import time
 
@@ -94,6 +95,73 @@ def model2vec_topics(years):
             part, encoder.encode(part, use_multiprocessing=False).astype("float32")
         )
     print(time.perf_counter() - start)
+
+
+def stock_stream(sample):
+    """Prints articles a second, and tokens an article, of BERTopic's `transform` and a
+    roberta-base pipeline, in batches and once warm."""
+    from bertopic import BERTopic
+    from transformers import pipeline
+
+    texts = texts_of(_read("2011").sample(2000 + int(sample), random_state=0))
+    topics, later = BERTopic().fit(texts[:2000]), texts[2000:]
+    tone = pipeline("text-classification", "FacebookAI/roberta-base")
+    for part in (texts[:20], later):
+        start = time.perf_counter()
+        topics.transform(part)
+        tone(part, truncation=True)
+    rate = len(later) / (time.perf_counter() - start)
+    readers = (topics.embedding_model.embedding_model.tokenizer, 256), (tone.tokenizer, 512)
+    read = (t(later, truncation=True, max_length=most)["input_ids"] for t, most in readers)
+    print(rate, sum(len(ids) for batch in read for ids in batch) / len(later))
+
+
+def int8_stream(sample, most):
+    """The same, for two MiniLM passes in OpenVINO's int8: to the nearest centroid, and to a tone.
+
+    It runs in one process, with no store, queue or company linking. Batches are sorted by length,
+    and each core takes whole ones.
+    """
+    sys.modules["openvino_telemetry"] = None
+    import openvino
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_pretrained(MINILM)
+    tokenizer.enable_truncation(int(most))
+    tokenizer.enable_padding()
+
+    def batches(texts):
+        texts = sorted((text[: 12 * int(most)] for text in texts), key=len)
+        for at in range(0, len(texts), 4):
+            found = tokenizer.encode_batch_fast(texts[at : at + 4])
+            yield np.array([e.ids for e in found]), np.array([e.attention_mask for e in found])
+
+    texts = texts_of(_read("2011").sample(int(sample), random_state=0))
+    if not (file := BUILD / "int8/model.xml").exists():
+        import nncf
+        import torch
+
+        from nia.workers.text.base_model import MeanPooled
+
+        examples = list(batches(texts[:400]))
+        model = openvino.convert_model(
+            MeanPooled().eval(), example_input=tuple(map(torch.tensor, examples[0]))
+        )
+        model = nncf.quantize(model, nncf.Dataset(examples), model_type=nncf.ModelType.TRANSFORMER)
+        openvino.save_model(model, file)
+    cores = len(os.sched_getaffinity(0))
+    options = {"NUM_STREAMS": cores, "INFERENCE_NUM_THREADS": cores}
+    queue = openvino.AsyncInferQueue(openvino.Core().compile_model(file, "CPU", options), 2 * cores)
+    queue.set_callback(lambda request, head: (request.get_output_tensor().data @ head).argmax(1))
+    heads = [np.random.default_rng(0).normal(size=(384, n)).astype("f4") for n in (300, 3)]
+    for part in (texts[:100], texts):
+        start, tokens = time.perf_counter(), 0
+        for ids, mask in batches(part):
+            for head in heads:
+                queue.start_async([ids, mask], head)
+                tokens += mask.sum()
+        queue.wait_all()
+    print(len(texts) / (time.perf_counter() - start), tokens / len(texts))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,12 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 import pandas as pd
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))  # for its `rig`
 
 DATA = Path(os.environ.get("NIA_DATA", Path(__file__).parents[2] / "shared/data")).resolve()
 BUILD = Path(__file__).parents[1] / "build/benchmarks"
@@ -19,6 +22,15 @@ def news(year):
     found["body"] = found["body"].str.replace(CODE, "", regex=True)
     found["slug"] = found["id"].str.extract(r"-([a-z]+)-id[A-Z]")[0]
     return found.reset_index(drop=True)
+
+
+def replay():
+    """2011 as it would have been pushed."""
+    found = pd.read_parquet(DATA / "news/reuters_2011.parquet").sort_values(
+        "published", kind="stable"
+    )
+    found["published"] = found["published"].map(pd.Timestamp.isoformat)
+    return found[["id", "published", "title", "body", "url"]].to_dict("records")
 
 
 def kinds():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import stat
 from pathlib import Path
@@ -172,7 +173,7 @@ def test_a_standing_study_follows_news_and_prices_and_informs_live_articles(site
     prices = pd.read_csv(generated / "prices.csv")
     prices[prices["date"] < "2024-07-01"].to_csv(folder / "prices.csv", index=False)
     study = (generated / "recalls.toml").read_text()
-    study = study.replace('files = ["news.csv"]', 'collection = "demo"')
+    study = re.sub("files = .*", 'collection = "demo"', study)
     (folder / "recalls.toml").write_text(
         study.replace("companies.csv", f"{generated}/companies.csv")
     )

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from nia.contracts.errors import InputError
 from nia.infra.schema import jobs
-from nia.infra.store import Store
+from nia.infra.store import configured_store
 from nia.producers import run
 
 RECALLS = 'topics.about = "product recalls"\nsentiment.keep = "negative"\n'
@@ -19,13 +19,13 @@ def counts(result):
     return {step.name: step.count for step in result.summary.funnel}
 
 
-def test_a_rerun_with_other_windows_recomputes_no_topic_mention_or_sentiment(study, home):
+def test_a_rerun_with_other_windows_recomputes_no_topic_mention_or_sentiment(study):
     first = study(RECALLS)
     second = study(RECALLS + "impact.windows = [[0, 1]]")
     latest = sa.select(sa.func.max(jobs.c.run)).scalar_subquery()
     tasks = {
         task.split(".")[1]
-        for task in Store(home).values(sa.select(jobs.c.task).where(jobs.c.run == latest))
+        for task in configured_store().values(sa.select(jobs.c.task).where(jobs.c.run == latest))
     }
     assert tasks.isdisjoint(
         {"ReadNewsFile", "FitTopics", "MatchAbout", "LinkArticles", "ScoreArticles"}

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -79,7 +80,7 @@ class Postgres(Server):
     @staticmethod
     def programs():
         found = shutil.which("initdb") or max(glob.glob("/usr/lib/postgresql/*/bin/initdb") or [""])
-        return found and Path(found).parent
+        return found and Path(found).resolve().parent
 
     def prepare(self):
         if self.user:
@@ -91,8 +92,9 @@ class Postgres(Server):
         return self.programs() / "postgres", "-D", ".", "-h", "127.0.0.1", "-p", self.port, "-k", ""
 
     def answers(self):
-        ready = self.launch(self.programs() / "pg_isready", "-h", "127.0.0.1", "-p", self.port)
-        return ready.wait() == 0
+        with suppress(psycopg.OperationalError):
+            psycopg.connect(host="127.0.0.1", port=self.port, user="nia", dbname="postgres").close()
+            return True
 
     def new_database(self):
         server, name = f"postgresql://nia:{PASSWORD}@127.0.0.1:{self.port}", f"n{next(self.names)}"

@@ -22,11 +22,10 @@ PLANTED = {"PYTHONPATH": str(Path(__file__).with_name("planted"))}
 
 
 class Site:
-    def __init__(self, folder, cores=None, **settings):
+    def __init__(self, folder, **settings):
         self.folder, self.started, self.port = Path(folder), [], free_port()
         self.folder.mkdir(parents=True, exist_ok=True)
         self.settings = os.environ | {"NIA_HOME": str(self.folder / "home")} | settings
-        self.prefix = ["taskset", "-c", f"0-{cores - 1}"] if cores else []
         token = settings.get("NIA_TOKEN")
         self.http = httpx.Client(
             base_url=f"http://127.0.0.1:{self.port}",
@@ -47,7 +46,7 @@ class Site:
 
     def nia(self, *arguments, status=0):
         """Run a command to its end, and return what it printed."""
-        command = [*self.prefix, NIA, *map(str, arguments)]
+        command = [NIA, *map(str, arguments)]
         done = subprocess.run(
             command, env=self.settings, cwd=self.folder, capture_output=True, text=True, timeout=900
         )
@@ -56,7 +55,7 @@ class Site:
 
     def start(self, *arguments):
         with (self.folder / "log").open("a") as log, (self.folder / "printed").open("a") as out:
-            command = [*self.prefix, NIA, *map(str, arguments)]
+            command = [NIA, *map(str, arguments)]
             process = psutil.Popen(
                 command, env=self.settings, cwd=self.folder, stdout=out, stderr=log
             )

@@ -9,7 +9,6 @@ from curl_cffi import requests
 
 from nia.contracts.errors import RunError
 from nia.contracts.messages import FetchPrices
-from nia.infra.store import Store
 from nia.infra.tables.reader import read_table
 from nia.workers.market import yahoo
 from nia.workers.market.files import LAYOUT, read_prices
@@ -82,8 +81,8 @@ def test_a_failure_is_not_mistaken_for_a_dead_ticker(asked, ticker, message):
         yahoo.download(ticker, START, END)
 
 
-def test_a_second_fetch_comes_from_the_cache(asked, tmp_path, monkeypatch):
-    store, job = Store(tmp_path), FetchPrices(run=1, ticker="CBA.AX", start=START, end=END)
+def test_a_second_fetch_comes_from_the_cache(asked, store, monkeypatch):
+    job = FetchPrices(run=1, ticker="CBA.AX", start=START, end=END)
     first = fetch_prices(job, store)
     monkeypatch.setattr(store, "product", first.products.get)
     asked.clear()

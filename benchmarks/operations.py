@@ -1,0 +1,66 @@
+"""Faults, and many workers, on PostgreSQL. `python operations.py [faults] [workers]`"""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import sqlalchemy as sa
+from reuters import replay
+from rig.faults import survive
+from rig.servers import Postgres, Redis, wait_until
+from rig.site import PLANTED, Site
+
+from nia.contracts.messages import LinkArticles
+from nia.infra import collection
+from nia.infra.broker import Broker
+from nia.infra.database import Database
+from nia.infra.ledger import OPEN, enqueue
+from nia.infra.schema import jobs
+
+
+def faults(folder, postgres):
+    articles = replay()
+    report = survive(folder, postgres, articles, one_at_a_time=True)
+    print(f"{'Fault':<36}Longest pause  All its articles announced")
+    for name, (pause, done) in report["seconds"].items():
+        print(f"{name:<36}{pause:11.1f} s{done:12.1f} s")
+    ids = [article["id"] for article in articles] + ["poison"]
+    print("Stored once:", sum(report["stored"][id, 1] == 1 for id in ids), "of", len(ids))
+    print("Announced once:", sum(report["announced"][id] == 1 for id in ids), "of", len(ids))
+    print("Dead letters:", report["dead"])
+
+
+def workers(folder, postgres):
+    """Each worker is a `nia worker` of one process, and takes 20 jobs that sleep a second."""
+    rates = {}
+    for count in (1, 32):
+        url = postgres.new_database()
+        database = Database(folder, url)
+        settings = {"NIA_DATABASE_URL": url, "PLANTED_SLEEP": "1", **PLANTED}
+        with (
+            Redis() as redis,
+            Site(folder / str(count), NIA_BROKER_URL=redis.url, **settings) as site,
+        ):
+            for _ in range(count):
+                site.start("worker", "--queues", "cpu", "--only", "bulk", "--processes", 1)
+            ready = lambda: sum(line["message"] == "ready" for line in site.log())  # noqa: E731
+            wait_until(lambda count=count: ready() == count, 300, 1)
+            for each in (3, 20):  # the first round warms them
+                start = time.monotonic()
+                with database.transaction() as db:
+                    run = collection.opened(db, "wire").run
+                    sent = enqueue(db, LinkArticles.covering(run, range(each * count), 1))
+                Broker(redis.url).publish(sent)
+                left = sa.select(jobs.c.id).where(OPEN).limit(1)
+                wait_until(lambda database=database, left=left: not database.rows(left), 300, 0.05)
+                rates[count] = len(sent) / (time.monotonic() - start)
+    print(
+        f"One worker {rates[1]:.2f} jobs a second, 32 {rates[32]:.1f}: {rates[32] / rates[1]:.1f} times"
+    )
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or ("faults", "workers"):
+        with tempfile.TemporaryDirectory() as scratch, Postgres() as server:
+            globals()[name](Path(scratch), server)
