@@ -32,32 +32,26 @@ def faults(folder, postgres):
 
 
 def workers(folder, postgres):
-    """Each worker is a `nia worker` of one process, and takes 20 jobs that sleep a second."""
-    rates = {}
-    for count in (1, 32):
-        url = postgres.new_database()
-        database = Database(folder, url)
-        settings = {"NIA_DATABASE_URL": url, "PLANTED_SLEEP": "1", **PLANTED}
-        with (
-            Redis() as redis,
-            Site(folder / str(count), NIA_BROKER_URL=redis.url, **settings) as site,
-        ):
-            for _ in range(count):
-                site.start("worker", "--queues", "cpu", "--only", "bulk", "--processes", 1)
-            ready = lambda: sum(line["message"] == "ready" for line in site.log())  # noqa: E731
-            wait_until(lambda count=count: ready() == count, 300, 1)
-            for each in (3, 20):  # the first round warms them
-                start = time.monotonic()
-                with database.transaction() as db:
-                    run = collection.opened(db, "wire").run
-                    sent = enqueue(db, LinkArticles.covering(run, range(each * count), 1))
-                Broker(redis.url).publish(sent)
-                left = sa.select(jobs.c.id).where(OPEN).limit(1)
-                wait_until(lambda database=database, left=left: not database.rows(left), 300, 0.05)
-                rates[count] = len(sent) / (time.monotonic() - start)
-    print(
-        f"One worker {rates[1]:.2f} jobs a second, 32 {rates[32]:.1f}: {rates[32] / rates[1]:.1f} times"
-    )
+    one, many = (sleepers(folder, postgres.new_database(), count) for count in (1, 32))
+    print(f"One worker {one:.2f} jobs a second, 32 workers {many:.1f}: {many / one:.1f} times")
+
+
+def sleepers(folder, url, count):
+    """Jobs a second. Each `nia worker` has one process, and 20 jobs that sleep a second."""
+    database, left = Database(folder, url), sa.select(jobs.c.id).where(OPEN).limit(1)
+    settings = {"NIA_DATABASE_URL": url, "PLANTED_SLEEP": "1", **PLANTED}
+    with Redis() as redis, Site(folder / str(count), NIA_BROKER_URL=redis.url, **settings) as site:
+        for _ in range(count):
+            site.start("worker", "--queues", "cpu", "--only", "bulk", "--processes", 1)
+        wait_until(lambda: sum(line["message"] == "ready" for line in site.log()) == count, 300, 1)
+        for each in (3, 20):  # the first round warms them
+            start = time.monotonic()
+            with database.transaction() as db:
+                run = collection.opened(db, "wire").run
+                sent = enqueue(db, LinkArticles.covering(run, range(each * count), 1))
+            Broker(redis.url).publish(sent)
+            wait_until(lambda: not database.rows(left), 300, 0.05)
+        return len(sent) / (time.monotonic() - start)
 
 
 if __name__ == "__main__":

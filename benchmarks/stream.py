@@ -95,7 +95,7 @@ def latency(folder):
 
 
 def agreement(folder):
-    """Each in a store of its own. The stream's model waits for the whole year, as a study's does."""
+    """Each has its own store. The stream's model waits for the whole year, as a study's does."""
     articles, file = replay(), DATA / "news/reuters_2011.parquet"
     (folder / "profile.toml").write_text(
         f"entities.companies = '{DATA}/companies/sp500_2013.csv'\nlive.fit_after = {len(articles)}"

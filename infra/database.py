@@ -26,6 +26,7 @@ _LOCK = sa.text(
     "SELECT set_config('idle_in_transaction_session_timeout', '20s', true), "
     "pg_advisory_xact_lock(hashtext('nia'))"
 )
+_LOCK_LIGHTLY = sa.text(f"{_LOCK.text}, set_config('synchronous_commit', 'off', true)")
 
 
 class Database:
@@ -42,22 +43,29 @@ class Database:
             return connection.execute(query).all()
 
     @contextmanager
-    def transaction(self, writes: Writes | None = None) -> Iterator[sa.Connection]:
+    def transaction(
+        self, writes: Writes | None = None, *, durable: bool = True
+    ) -> Iterator[sa.Connection]:
         """Insert `writes`, and then be the only writer until the commit.
 
         So sequence numbers appear in order, and a stage's last job sees that it is the last. On
         PostgreSQL the bulk of the work, the inserts, comes before the lock. On SQLite a file lock
         does it, which also keeps out the race between a write and a checkpoint that could corrupt
         the write-ahead log before 3.51.3.
+
+        One that is not `durable` does not wait for the disk. A power cut may undo it, whole.
         """
         lock = locked(self._write_lock) if self._write_lock else nullcontext()
         with lock, self.connect() as connection:
             if self._write_lock:
+                connection.exec_driver_sql(
+                    f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}"
+                )
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             for table, rows in (writes or {}).items():
                 insert_new(connection, table, rows)
             if not self._write_lock:
-                connection.execute(_LOCK)
+                connection.execute(_LOCK if durable else _LOCK_LIGHTLY)
             yield connection
             connection.commit()
 

@@ -75,25 +75,28 @@ class Ledger:
         """Take a job, unless this delivery is a repeat. Its batch may have grown meanwhile."""
         wanted = {"job": job, "its_run": message.run, "its_task": message.task}
         times = {"started": now(), "due": now() + LEASE}
-        with self.database.transaction() as db:
+        with self.database.transaction(durable=False) as db:
             row = db.execute(_CLAIM, wanted | times | {"delivery": delivery}).first()
         return Lease(job, row.attempt, type(message).model_validate(row.message)) if row else None
 
     def renew(self, lease: Lease) -> None:
-        with self.database.transaction() as db:
+        with self.database.transaction(durable=False) as db:
             db.execute(_WHILE_HELD, _holder(lease) | {"due": now() + LEASE})
 
     def complete(self, lease: Lease, outcome: Outcome) -> list[Job]:
         """Commit an outcome whole, and only if this attempt still owns the job."""
         message, run = lease.message, lease.message.run
         stored = [{"key": key, "value": value} for key, value in outcome.products.items()]
-        with self.database.transaction({**outcome.writes, products: stored}) as db:
+        writes = {**outcome.writes, products: stored}
+        # Nobody has been told of a batch that is still on its way, so it can be done again.
+        goes_on = isinstance(message, Batch) and bool(message.then)
+        with self.database.transaction(writes, durable=not goes_on) as db:
             closed = _holder(lease) | {"state": "done", "finished": now()}
             if not db.execute(_WHILE_HELD, closed).rowcount:
                 db.rollback()
                 return []
             outcome = outcome.change(db) if outcome.change else outcome
-            if isinstance(message, Batch) and message.then:
+            if isinstance(message, Batch) and goes_on:
                 return enqueue(db, [message.onward(outcome.pins)])
             pinned = [{"run": run, "name": k, "value": v} for k, v in outcome.pins.items()]
             insert_new(db, pins, pinned)

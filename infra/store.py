@@ -70,7 +70,7 @@ class Store:
         """
         remaining = iter(rows)
         while part := list(islice(remaining, STAGED_AT_ONCE)):
-            with self.database.transaction({table: part}):
+            with self.database.transaction({table: part}, durable=False):
                 pass
 
     def product(self, key: str) -> Any:

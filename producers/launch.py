@@ -49,8 +49,12 @@ def up(host: str, port: int, flower_port: int | None) -> None:
             "timer": ("timer",),
             "flower": ("flower", "--host", flower_host, "--port", str(flower_port)),
         }
-        children.start({queue: commands.worker(queue) for queue in QUEUES})
-        children.start({n: (*commands.PYTHON, "nia.producers.cli", *a) for n, a in parts.items()})
+        lines = {name: [*commands.PYTHON, "nia.producers.cli", *a] for name, a in parts.items()}
+        lines |= {queue: commands.worker(queue) for queue in QUEUES}
+        # Intake goes first, so that on a busy machine pushes are answered and batches grow.
+        for name in ("flower", *QUEUES):
+            lines[name][:0] = "nice", "-n", "6"
+        children.start(lines)
         _watch(children, lambda: stop.is_set() or _listens(host, port))
         print(f"API:    {_address(host, port)}\nFlower: {_address(flower_host, flower_port)}")
         print(f"Broker: {_whereabouts(url)}", flush=True)

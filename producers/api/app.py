@@ -6,7 +6,6 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 from starlette.datastructures import Headers
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -30,11 +29,11 @@ def application(intake: Intake, token: str | None) -> ASGIApp:
         description="With NIA_TOKEN set, send `Authorization: Bearer TOKEN`.",
         docs_url=None,  # those pages load their scripts from other hosts
         redoc_url=None,
+        max_body_size=MAX_REQUEST_BYTES,
         exception_handlers=problems.HANDLERS,
     )
     app.include_router(articles.routes(intake))
     app.include_router(health.routes(intake.database, intake.broker))
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         await (_refusal(scope, token) or app)(scope, receive, send)

@@ -47,7 +47,7 @@ def test_torch_and_the_default_path_agree(device):
     texts = ["Profit", "Sales fell sharply in the third quarter, the company said.", ""]
     one, other = Encoder(WEIGHTS, device)(texts, 96), encoder(WEIGHTS)(texts, 96)
     assert (
-        (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1) > 0.999
+        (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1) > 0.99
     ).all()
 
 

@@ -33,7 +33,8 @@ def score(groups: Sequence[Sequence[tuple[str, float]]]) -> list[Tone]:
     probabilities = dict(zip(texts, odds / odds.sum(1, keepdims=True), strict=True))
     tones = []
     for group in groups:
-        mean = np.average([probabilities[text] for text, _ in group], 0, [w for _, w in group])
+        mean = np.dot(weights := [w for _, w in group], [probabilities[text] for text, _ in group])
+        mean /= sum(weights)
         tones.append(Tone(LABELS[mean.argmax()], round(float(mean[2] - mean[0]), 4)))
     return tones
 

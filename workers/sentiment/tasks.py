@@ -16,7 +16,7 @@ from nia.infra.tasks import handles
 from nia.workers.sentiment.model import model_version, score
 from nia.workers.sentiment.passages import passages, text_passages
 
-VERSION = 2
+VERSION = 3
 ARTICLES_A_BATCH = 400
 TEXTS_A_PART = 2000
 LAYOUT = Layout({"text": ("sentence", "headline", "title", "body"), "target": ()}, [["text"]])

@@ -1,0 +1,89 @@
+"""MiniLM for OpenVINO, made once. Later runs need no torch and no network."""
+
+import os
+import sys
+from contextlib import redirect_stdout
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from nia.contracts.base import fingerprint
+from nia.contracts.errors import RunError
+from nia.infra import settings
+from nia.infra.locks import locked
+from nia.workers.text.batches import batches
+from nia.workers.text.models import BASE, digest
+
+CALIBRATION = Path(__file__).with_name("calibration.txt")
+"""Model-written sentences, whose activations set the ranges of the int8 model."""
+SMOOTHING = 0.6
+"""SmoothQuant's alpha (Xiao et al., 2023). It kept scores closest to the float model's."""
+
+
+def prepared(delta: Path | None) -> Path:
+    """The folder of the tokenizer and the model. The sentiment model is in int8 where that pays."""
+    in_int8 = bool(delta) and _has_vnni()
+    recipe = in_int8 and (digest(CALIBRATION), SMOOTHING)
+    key = fingerprint(BASE, delta and digest(delta), version("openvino"), recipe)
+    folder = settings.cache() / f"minilm-{key}"
+    with locked(folder.with_suffix(".lock")):
+        if not (folder / "ready").exists():
+            model = _converted(delta, folder)
+            model = _quantised(model, folder) if in_int8 else model
+            quiet_openvino().save_model(model, folder / "model.xml", compress_to_fp16=False)
+            (folder / "ready").touch()
+    return folder
+
+
+def quiet_openvino() -> Any:
+    # OpenVINO and NNCF report to their makers, unless their telemetry package cannot be imported.
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
+    import openvino
+
+    return openvino
+
+
+def _has_vnni() -> bool:
+    """Without these instructions, int8 is slower than float32."""
+    cpu = Path("/proc/cpuinfo")
+    return cpu.exists() and "_vnni" in cpu.read_text()
+
+
+def _converted(delta: Path | None, folder: Path) -> Any:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would break the JSON log
+    import torch
+    from transformers import AutoTokenizer, logging
+
+    from nia.workers.text.base_model import MeanPooled
+
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    try:
+        AutoTokenizer.from_pretrained(BASE).save_pretrained(folder)
+        model = MeanPooled(delta).eval()
+    except OSError as error:
+        raise RunError(
+            f"Could not download {BASE}; the first run needs the network. {error}"
+        ) from error
+    padded = torch.tensor([[1, 1, 1], [1, 1, 0]])
+    return quiet_openvino().convert_model(model, example_input=(padded * 100, padded))
+
+
+def _quantised(model: Any, folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    found = tokenizer.encode_batch(CALIBRATION.read_text().splitlines())
+    examples = [inputs for _, *inputs in batches([text.ids for text in found], 1, 1)]
+    with redirect_stdout(None):
+        import nncf
+
+        alphas = nncf.AdvancedSmoothQuantParameters(matmul=SMOOTHING)
+        return nncf.quantize(
+            model,
+            nncf.Dataset(examples),
+            model_type=nncf.ModelType.TRANSFORMER,
+            subset_size=len(examples),
+            advanced_parameters=nncf.AdvancedQuantizationParameters(smooth_quant_alphas=alphas),
+        )
