@@ -103,7 +103,7 @@ def agreement(folder):
     with Site(folder / "stream").up() as site:
         site.nia("import", "--collection", "wire", "--profile", folder / "profile.toml")
         pace(site, articles, size=37)
-        wait_until(lambda: site.status()["sequence"] == 2 * len(articles), 300, 2)
+        wait_until(lambda: not any(q["oldest_seconds"] for q in site.status()["queues"].values()))
         streamed = {article["id"]: article for article in site.export()}
     study = study_file(folder, [file])
     study.write_text(

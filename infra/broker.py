@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 ENRICHED = "nia:enriched"
 STREAM_LENGTH = 50_000
 """About 200 MB of wire stories. The store keeps every announcement."""
+LIVE_TIME_LIMIT = 300
+"""Seconds. A job that hangs would renew its lease for ever, and hold up the feed."""
 TIMEOUTS: dict[str, Any] = {
     "socket_timeout": 10,
     "socket_connect_timeout": 2,
@@ -65,6 +67,7 @@ class Broker:
                     message.task,
                     (job, message.model_dump(mode="json")),
                     queue=message.queue,
+                    time_limit=LIVE_TIME_LIMIT if message.queue.endswith(".live") else None,
                     argsrepr=f"job={job} {message}",
                 )
         except (OperationalError, redis.RedisError) as error:

@@ -105,6 +105,10 @@ class Database:
 def _sqlite(path: Path) -> sa.Engine:
     def configure(connection: sqlite3.Connection, _: object) -> None:
         connection.execute("PRAGMA foreign_keys = ON")
+        # Keys are hashes, so a batch dirties pages all over. Both keep a page from being written
+        # again and again: 32 MB of cache, and 80 MB of log between checkpoints.
+        connection.execute("PRAGMA cache_size = -32768")
+        connection.execute("PRAGMA wal_autocheckpoint = 20000")
 
     engine = sa.create_engine(
         sa.URL.create("sqlite", database=str(path)),
@@ -125,7 +129,7 @@ def _postgresql(url: str) -> sa.Engine:
     return sa.create_engine(
         address,
         # A prepared statement would keep the plan that it got while its tables were small.
-        connect_args={"connect_timeout": 5, "prepare_threshold": None},
+        connect_args={"connect_timeout": 5, "prepare_threshold": None, "client_encoding": "utf8"},
         pool_size=1,
         max_overflow=9,
         pool_pre_ping=True,

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nia.contracts.errors import InputError
 from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.contracts.results import Summary
 from nia.contracts.study import Study
@@ -106,6 +107,11 @@ def request_for(
     if study.news and study.news.collection:
         with store.database.connect() as db:
             snapshot = collection.existing(db, study.news.collection).snapshot(db)
+    if ongoing and study.topics and study.topics.ids and not (snapshot and snapshot.model):
+        raise InputError(
+            f"{path}: [topics] ids would change as news arrives. Use `about`, or a collection "
+            "that has a topic model."
+        )
     return request.model_copy(update={"snapshot": snapshot, "ongoing": ongoing or bool(snapshot)})
 
 

@@ -70,6 +70,12 @@ def refit(name: str, watch: "Watcher | None" = None) -> int:
             found = collection.existing(db, name)
             if not found.profile.study.live.topics:
                 raise InputError(f"The profile of {name} has [live] topics = false.")
+            for precedent in found.precedents:
+                if precedent.study.topics and precedent.study.topics.ids:
+                    raise InputError(
+                        f"The standing study “{precedent.study.name}” selects topics by id, and a "
+                        "new model would change the ids. Remove it first."
+                    )
             if not found.size:
                 raise InputError(f"There are no articles in {name}.")
             first = enqueue(db, [FitCollection(run=found.run)])

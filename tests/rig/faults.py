@@ -3,9 +3,11 @@
 import json
 import time
 from collections import Counter
+from contextlib import suppress
 from itertools import cycle, pairwise
 
 import httpx
+import psutil
 import redis
 
 from rig.servers import wait_until
@@ -18,8 +20,10 @@ def faults(site, postgres):
     def kill(*parts):
         def fault():
             for words in parts:
-                for process in wait_until(lambda words=words: site.part(words), 30):
-                    process.kill()
+                (part,) = wait_until(lambda words=words: site.part(words), 30)
+                for process in (part, *part.children(recursive=True)):
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
 
         return fault
 

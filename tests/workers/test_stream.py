@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
-from nia.contracts.errors import RunError
+from nia.contracts.errors import InputError, RunError
 from nia.contracts.messages import Announce, FitCollection, LinkArticles
 from nia.contracts.requests import StudyRequest
 from nia.contracts.study import Study
 from nia.infra import announcements, collection, ledger, monitor, schema
-from nia.infra.database import now
+from nia.infra.artefacts import Artefacts
+from nia.infra.database import Database, now
+from nia.infra.store import Store
 from nia.producers.client import request_for
 from nia.producers.study_file import upload
 from nia.workers.sentiment import tasks as sentiment
@@ -152,10 +154,6 @@ def test_the_first_model_comes_with_enough_news_and_earlier_articles_catch_up(be
 
 
 def test_the_stream_an_import_and_a_study_agree(bench, news, profile, generated, tmp_path):
-    from nia.infra.artefacts import Artefacts
-    from nia.infra.database import Database
-    from nia.infra.store import Store
-
     def results():
         return {
             id: (a.topic, a.sentiment, [(m.ticker, m.relevance, m.sentiment) for m in a.mentions])
@@ -265,6 +263,12 @@ def test_a_study_reads_a_collection_as_it_stood(bench, news, profile, generated)
     same = articles.drop(news[2]["id"])
     assert same["topic"].to_dict() == {id: held(bench)[id].topic for id in same.index}
     assert (articles["selected"] == (articles["topic"] == topic)).all()
+
+
+def test_a_standing_study_is_refused_topic_ids_that_would_drift(bench, generated):
+    study = Study(news={"files": "news.csv"}, topics={"ids": 1})
+    with pytest.raises(InputError, match="ids would change"):
+        request_for(study, generated / "study.toml", None, bench.store, ongoing=True)
 
 
 @pytest.mark.parametrize("titles", [["Same"] * 25, [f"{n}" for n in range(25)]])
