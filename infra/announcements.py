@@ -50,7 +50,7 @@ def after(
 
 
 def latest(database: Database, collection: str, article: str) -> Enriched | None:
-    query = _with(entries.c.announcement).where(
+    query = _with(entries, entries.c.announcement).where(
         entries.c.collection == collection,
         entries.c.article == article,
         entries.c.superseded_by.is_(None),
@@ -66,21 +66,24 @@ def known(database: Database, collection: str, time: datetime) -> Iterator[list[
     superseded = sa.exists().where(
         successor.c.id == entries.c.superseded_by, successor.c.received <= time
     )
-    query = _with(sequence.scalar_subquery()).where(
+    then = sa.select(entries.c.id, sequence.scalar_subquery().label("sequence")).where(
         entries.c.collection == collection,
+        entries.c.id > sa.bindparam("after"),
         entries.c.kind != "retraction",
         entries.c.received <= time,
         ~superseded,
     )
-    query, last = query.order_by(entries.c.id).limit(PAGE), 0
-    while rows := database.rows(query.where(entries.c.id > last)):
+    page = then.order_by(entries.c.id).limit(PAGE).subquery()
+    query = _with(page.join(entries, entries.c.id == page.c.id), page.c.sequence)
+    last = 0
+    while rows := database.rows(query.order_by(page.c.id).params(after=last)):
         yield list(map(_enriched, rows))
         last = rows[-1].id
 
 
-def _with(sequence: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
+def _with(source: sa.FromClause, sequence: sa.ColumnElement[Any]) -> sa.Select[*tuple[Any, ...]]:
     same = announcements.c.sequence == sequence
-    return _ROWS.select_from(entries.join(articles).outerjoin(announcements, same))
+    return _ROWS.select_from(source.join(articles).outerjoin(announcements, same))
 
 
 def _enriched(row: Any) -> Enriched:
