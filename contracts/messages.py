@@ -33,6 +33,10 @@ class Message(Contract):
         """Smaller jobs that together do this one, if there are any."""
         return []
 
+    def instead(self) -> list["Message"]:
+        """What must still happen if this job is given up."""
+        return []
+
 
 class Batch(Message):
     revisions: tuple[int, ...]
@@ -106,6 +110,9 @@ class MatchAbout(Message, stage="topics", needs="gpu"):
 
 class FitCollection(Message, stage="topics"):
     """Fit a topic model on a collection's news, and make it the collection's model."""
+
+    def instead(self) -> list[Message]:
+        return [CatchUp(run=self.run)]
 
 
 class AssignTopics(Batch, stage="topics"):

@@ -51,7 +51,10 @@ Name = Annotated[str, AfterValidator(collection_name)]
 Id = Annotated[
     str,
     StringConstraints(
-        strip_whitespace=True, min_length=1, max_length=MAX_ID_CHARACTERS, pattern=r"^[^\x00]*$"
+        strip_whitespace=True,
+        min_length=1,
+        max_length=MAX_ID_CHARACTERS,
+        pattern=r"^[^\x00-\x1f]*$",
     ),
 ]
 Content = Annotated[str, StringConstraints(max_length=MAX_ARTICLE_CHARACTERS)]

@@ -13,7 +13,7 @@ from nia.infra.schema import announcements, articles, entries
 
 PAGE = 500
 LAST = sa.select(sa.func.coalesce(sa.func.max(announcements.c.sequence), 0))
-_MARK = entries.update().where(entries.c.id == sa.bindparam("entry"))
+UPDATE_ENTRY = entries.update().where(entries.c.id == sa.bindparam("entry"))
 _ROWS = sa.select(
     *articles.c["published", "date_only", "title", "body", "url", "source", "category", "tickers"],
     *entries.c["id", "collection", "article", "edition", "revision", "received"],
@@ -36,7 +36,9 @@ def append(db: sa.Connection, found: Sequence[tuple[int, str, Enrichment]]) -> N
             for at, (entry, kind, results) in enumerate(found, db.execute(LAST).scalar_one() + 1)
         ]
         db.execute(announcements.insert(), [row | {"time": now()} for row in rows])
-        db.execute(_MARK, [{"entry": r["entry"], "announcement": r["sequence"]} for r in rows])
+        db.execute(
+            UPDATE_ENTRY, [{"entry": r["entry"], "announcement": r["sequence"]} for r in rows]
+        )
 
 
 def after(

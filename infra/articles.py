@@ -54,8 +54,13 @@ def _plain(text: str) -> str:
 
 
 def _text(text: str) -> str:
-    if ("<" in text or "&" in text) and _MARKUP.search(text):
-        text = html.unescape(re.sub(_INLINE, "", re.sub(_BLOCK, "\n\n", text)))
+    for _ in range(3):  # feeds escape their HTML twice, and an export must import unchanged
+        if not (("<" in text or "&" in text) and _MARKUP.search(text)):
+            break
+        try:
+            text = html.unescape(re.sub(_INLINE, "", re.sub(_BLOCK, "\n\n", text)))
+        except ValueError as error:
+            raise InputError("it has an HTML entity with thousands of digits") from error
     return _plain(text)
 
 

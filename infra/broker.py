@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 ENRICHED = "nia:enriched"
 STREAM_LENGTH = 50_000
 """About 200 MB of wire stories. The store keeps every announcement."""
+STREAM_BYTES = 1 << 30
 LIVE_TIME_LIMIT = 300
 """Seconds. A job that hangs would renew its lease for ever, and hold up the feed."""
 TIMEOUTS: dict[str, Any] = {
@@ -113,6 +114,11 @@ class Broker:
         except redis.RedisError as error:
             log.info("The broker is out of reach: %s", error)
             return 0
+
+    def shorten(self) -> None:
+        """Very long articles would fill the broker's memory before the stream had its length."""
+        if (size := self.redis.memory_usage(ENRICHED, samples=0) or 0) > STREAM_BYTES:
+            self.redis.xtrim(ENRICHED, self.redis.xlen(ENRICHED) * STREAM_BYTES // size)
 
 
 def _last(client: Any) -> int:

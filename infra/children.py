@@ -49,16 +49,22 @@ class Children:
             )
             self.running[name] = child, command, time.monotonic()
 
-    def revive(self) -> None:
-        """One that is killed always comes back. One that keeps exiting at its start cannot work."""
+    def revive(self, *, for_ever: bool = False) -> None:
+        """One that keeps exiting at its start cannot work: give up, or try it now and then."""
         for name, (child, command, started) in list(self.running.items()):
-            if (status := child.poll()) is not None:
-                at_start = status > 0 and time.monotonic() - started < STARTED_SECONDS
-                self.false_starts[name] = self.false_starts.get(name, 0) + 1 if at_start else 0
-                if self.false_starts[name] >= MAX_FALSE_STARTS:
-                    raise RunError(f"The {name} part keeps exiting; its log says why.")
-                log.warning("restarting a part", extra={"child": name, "status": status})
-                self.start({name: command})
+            if (status := child.poll()) is None:
+                continue
+            age, earlier = time.monotonic() - started, self.false_starts.get(name, 0)
+            if status <= 0 or age > STARTED_SECONDS:
+                self.false_starts[name] = 0
+            elif earlier + 1 < MAX_FALSE_STARTS:
+                self.false_starts[name] = earlier + 1
+            elif for_ever:
+                continue
+            else:
+                raise RunError(f"The {name} part keeps exiting; its log says why.")
+            log.warning("restarting a part", extra={"child": name, "status": status})
+            self.start({name: command})
 
     def stop(self, names: Iterable[str], seconds: float) -> None:
         """Ask these to finish what they are doing, and kill those that take longer."""

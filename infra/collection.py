@@ -18,7 +18,7 @@ from nia.infra.ledger import LIVE_BATCH
 from nia.infra.schema import collections, entries, jobs, runs, standing
 
 _SETTINGS = (
-    sa.select(*collections.c["profile", "model", "size"], runs.c.request)
+    sa.select(*collections.c["profile", "model", "size", "size_at_fit"], runs.c.request)
     .join_from(collections, runs)
     .where(collections.c.name == sa.bindparam("name"))
 )
@@ -34,12 +34,18 @@ class Collection:
     profile: StudyRequest
     model: str | None
     size: int
+    size_at_fit: int
     precedents: list[Precedent]
 
     @property
     def settings(self) -> str:
         """An article that was enriched under other settings has to catch up."""
         return f"{self.run} {self.model}"
+
+    @property
+    def by_id(self) -> list[str]:
+        """The standing studies that a new topic model would set on other topics."""
+        return [p.study.name for p in self.precedents if p.study.topics and p.study.topics.ids]
 
     def enriching(self, revisions: Sequence[int], *, live: bool) -> list[Message]:
         has_studies = live and bool(self.precedents)
@@ -56,9 +62,9 @@ class Collection:
         )
 
     def first_fit(self, db: sa.Connection) -> list[Message]:
-        """The job for its first topic model, once there is enough news and unless there is one."""
+        """The job for a topic model, once there is enough news, unless one had that much."""
         live = self.profile.study.live
-        if self.model or not live.topics or self.size < live.fit_after:
+        if not (live.topics and self.size_at_fit < live.fit_after <= self.size) or self.by_id:
             return []
         asked = sa.select(jobs.c.id).filter_by(run=self.run, task=FitCollection.task)
         asked = asked.where(jobs.c.state.in_(("waiting", "running", "dead")))
@@ -75,7 +81,7 @@ def find(db: sa.Connection, name: str) -> Collection | None:
     profile = _profile(row.request)
     model = row.model if profile.study.live.topics else None
     precedents = list(map(_precedent, db.scalars(_PRECEDENTS, {"name": name})))
-    return Collection(name, row.profile, profile, model, row.size, precedents)
+    return Collection(name, row.profile, profile, model, row.size, row.size_at_fit or 0, precedents)
 
 
 def existing(db: sa.Connection, name: str) -> Collection:

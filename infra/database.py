@@ -9,12 +9,13 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from nia.contracts.errors import InputError, RunError
+from nia.contracts.errors import RunError
 from nia.infra import schema
 from nia.infra.locks import locked
 
@@ -120,14 +121,8 @@ def _sqlite(path: Path) -> sa.Engine:
 
 
 def _postgresql(url: str) -> sa.Engine:
-    try:
-        address = sa.make_url(url).set(drivername="postgresql+psycopg")
-    except (ValueError, sa.exc.ArgumentError):
-        raise InputError(
-            "Write NIA_DATABASE_URL as postgresql://user:password@host:port/database."
-        ) from None
     return sa.create_engine(
-        address,
+        sa.make_url(url).set(drivername="postgresql+psycopg"),
         # A prepared statement would keep the plan that it got while its tables were small.
         connect_args={"connect_timeout": 5, "prepare_threshold": None, "client_encoding": "utf8"},
         pool_size=1,
@@ -139,6 +134,8 @@ def _postgresql(url: str) -> sa.Engine:
 
 def insert_new(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:
     """Results are keyed by what determines them, so a row that is already there is this row."""
+    if rows and connection.dialect.name == "postgresql":  # writers in another order would deadlock
+        rows = sorted(rows, key=itemgetter(*table.primary_key.columns.keys()))
     if rows:
         connection.execute(_inserting(connection.dialect.name, table), rows)
 

@@ -33,9 +33,9 @@ class Deployment:
 
     def check(self) -> None:
         if self.folder and not is_locked(self.folder / "supervisor.lock"):
-            raise RunError(
-                f"The workers stopped; see {self.folder / 'workers.log'}. Run again to resume."
-            )
+            output = self.folder / "workers.log"
+            where = f"; see {output}" if output.exists() else " with `nia up`"
+            raise RunError(f"The workers stopped{where}. Run again to resume.")
 
 
 def home_folder() -> Path:
@@ -88,6 +88,7 @@ def hosted() -> Iterator[tuple[str, list[str], int]]:
                     lock = held.enter_context(locked(folder / "supervisor.lock"))
                     url = _lasting_url(folder / "broker.url")
                     (folder / "address").write_text(f"{url} {os.getpid()}")
+                    (folder / "workers.log").unlink(missing_ok=True)
                     break
             if not said:
                 log.warning("Waiting for the command that is using this home's workers to end.")

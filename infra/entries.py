@@ -1,5 +1,6 @@
 """A collection's history: which arrivals are new, repeats or corrections, and retractions."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
@@ -7,24 +8,23 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from nia.contracts.stream import Enrichment, Receipt, trace
+from nia.contracts.stream import MAX_ID_CHARACTERS, Enrichment, Receipt, trace
 from nia.infra import announcements
 from nia.infra.database import now
 from nia.infra.schema import articles, collections, entries
 
 Row = Mapping[str, Any]
-"""Of `articles`: at least its id, revision, title and time."""
+"""Of `articles`: at least its id, revision, title, wording and time."""
 CORRECTED_WITHIN = timedelta(days=5)
 
 _HISTORY = (
-    sa.select(entries, articles.c.title, articles.c.published)
+    sa.select(entries, *articles.c["title", "published", "wording"])
     .join_from(entries, articles)
     .where(entries.c.collection == sa.bindparam("name"))
     .where(entries.c.article.in_(sa.bindparam("ids", expanding=True)))
     .order_by(entries.c.article, entries.c.edition)
 )
 _LAST = sa.select(sa.func.max(entries.c.id))
-_SUPERSEDE = entries.update().where(entries.c.id == sa.bindparam("entry"))
 _GROW = (
     collections.update()
     .where(collections.c.name == sa.bindparam("collection"))
@@ -48,14 +48,14 @@ class Entries:
     def push(self, changes: Sequence[Row | str]) -> list[Receipt | None]:
         """Apply articles and the ids of deletions, in order. None is for an unknown id.
 
-        The last word on an id holds. If it is what the store already has, this is a delivery
-        made again, and the earlier words on that id are repeats too.
+        The last word on an id holds. A word that the store already ends with was delivered
+        before, and so were the words on that id that precede it.
         """
         pairs = [(c, None) if isinstance(c, str) else (c["id"], c) for c in changes]
-        settled = {id for id, row in dict(pairs).items() if self._stands(id, row)}
+        settled = {id: at for at, (id, row) in enumerate(pairs) if self._stands(id, row)}
         receipts: list[Receipt | None] = []
-        for id, row in pairs:
-            if id in settled or self._stands(id, row):
+        for at, (id, row) in enumerate(pairs):
+            if at <= settled.get(id, -1) or self._stands(id, row):
                 receipts.append(self._receipt(id, "repeat"))
             elif row and self.history[id]:
                 receipts.append(self._append(row, "correction"))
@@ -68,17 +68,21 @@ class Entries:
         return receipts
 
     def backfill(self, row: Row) -> str:
-        """Add a file's article, and say what it was. A file never undoes a later word."""
+        """Add a file's article, and say what it was or why not. It never undoes a later word."""
         if not (earlier := self.history[row["id"]]):
             return self._append(row, "backfill", imported=True).status
         latest = earlier[-1]
         if any(entry["revision"] == row["revision"] for entry in earlier):
             return "repeat"
-        apart = abs(row["published"] - latest["published"])
-        if row["title"] != latest["title"] and apart > CORRECTED_WITHIN:
-            return "clash"  # files that number their rows from 1 share ids, and not stories
-        if latest["kind"] == "retraction" or row["published"] < latest["published"]:
-            return "outdated"
+        if not _is_same_story(row, latest):
+            fate = self.backfill({**row, "id": spare_id(row)})
+            return "renamed" if fate == "new" else fate
+        if latest["kind"] == "retraction":
+            return "the article was deleted; only a push brings it back"
+        is_retimed = latest["imported"] and row["wording"] == latest["wording"]
+        is_tied = latest["imported"] and row["published"] == latest["published"]
+        if not (row["published"] > latest["published"] or is_tied or is_retimed):
+            return "the collection has a later revision of it"
         self._append(row, "correction" if latest["announcement"] else "backfill", imported=True)
         return "correction"
 
@@ -89,7 +93,7 @@ class Entries:
         columns = entries.c.keys()
         self.db.execute(entries.insert(), [{c: row[c] for c in columns} for row in self.added])
         if self.superseded:
-            self.db.execute(_SUPERSEDE, self.superseded)
+            self.db.execute(announcements.UPDATE_ENTRY, self.superseded)
         pushed = {} if self.added[0]["imported"] else {"last_push": now()}
         self.db.execute(_GROW, {"collection": self.collection, "added": self.growth, **pushed})
         retracted = [row["id"] for row in self.added if row["kind"] == "retraction"]
@@ -110,7 +114,7 @@ class Entries:
         if earlier:
             self.superseded.append({"entry": earlier[-1]["id"], "superseded_by": self.last})
             self.growth -= earlier[-1]["kind"] != "retraction"
-        entry = {name: row[name] for name in ("revision", "title", "published")} | {
+        entry = {name: row[name] for name in ("revision", "title", "published", "wording")} | {
             "id": self.last,
             "collection": self.collection,
             "article": row["id"],
@@ -131,3 +135,17 @@ class Entries:
         return Receipt(
             id=id, status=status, revision=entry["edition"], trace=trace(entry["revision"])
         )
+
+
+def spare_id(row: Row) -> str:
+    """For a file's article whose id another story has."""
+    return f"{row['id'][: MAX_ID_CHARACTERS - 17]}~{trace(row['revision'])}"
+
+
+def _is_same_story(row: Row, stored: Row) -> bool:
+    """Files that number their rows from 1 share ids, and not stories."""
+    if row["published"] == stored["published"] and not row["date_only"]:
+        return True
+    ours, theirs = (set(re.findall(r"\w+", r["title"].casefold())) for r in (row, stored))
+    is_near = abs(row["published"] - stored["published"]) <= CORRECTED_WITHIN
+    return is_near and len(ours & theirs) > 2 / 3 * len(ours | theirs)

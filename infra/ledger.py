@@ -24,10 +24,11 @@ UNCLAIMED = timedelta(seconds=3)
 POSTPONED = timedelta(seconds=15)
 MAX_FAILURES = 3
 MAX_DEAD_ARTICLES = 3
-"""A study goes on without this many articles. With more, the fault is not in the articles."""
+"""With more, the fault may not be in the articles: a study fails, and a collection waits."""
 LIVE_BATCH = 200
 """Under a second's work. Larger saves little, and the batch's first article waits for its last."""
 OPEN = jobs.c.state.in_(("waiting", "running"))
+IS_POSTPONED = jobs.c.error.is_not(None) & ~jobs.c.failures.between(1, MAX_FAILURES - 1)
 
 
 class Job(NamedTuple):
@@ -247,14 +248,24 @@ def _fail(db: sa.Connection, row: Any, error: str) -> list[Job]:
     if row.failures + 1 < MAX_FAILURES:
         _set(db, job.id, state="waiting", due=now() + UNCLAIMED)
         return [job]
-    dead = db.execute(sa.select(sa.func.count()).where(jobs.c.run == row.run, _dead(())))
-    spared = isinstance(job.message, Batch) and dead.scalar_one() < MAX_DEAD_ARTICLES
-    if spared or not _is_running(db, row.run):
+    count = sa.select(sa.func.count()).where(jobs.c.run == row.run, _dead(()))
+    has_room = db.execute(count).scalar_one() < MAX_DEAD_ARTICLES
+    is_study = _is_running(db, row.run)
+    if not (is_study or has_room or _worked_since(db, row)):
+        _set(db, job.id, state="waiting", due=now() + POSTPONED)
+        return []
+    if not is_study or (has_room and isinstance(job.message, Batch)):
         _set(db, job.id, state="dead", finished=now())
-        return _advance(db, row.run)
+        return enqueue(db, job.message.instead()) + _advance(db, row.run)
     error = f"Job {job.id}, {row.task} {job.message}, keeps failing: {error}"
     _abort(db, job.id, row.run, "failed", error)
     return []
+
+
+def _worked_since(db: sa.Connection, row: Any) -> bool:
+    """Whether its stage has succeeded on other articles, which puts the fault in this one."""
+    done = sa.select(jobs.c.id).filter_by(state="done", task=row.task)
+    return db.execute(done.where(jobs.c.finished >= row.created).limit(1)).first() is not None
 
 
 def _abort(db: sa.Connection, job: int, run: int, state: str, error: str) -> None:

@@ -153,6 +153,7 @@ collections = sa.Table(
     sa.Column("profile", sa.ForeignKey("runs.id"), nullable=False),
     sa.Column("model", sa.String),  # the key of its topic model
     sa.Column("size", sa.BigInteger, nullable=False),  # articles, less the retracted
+    sa.Column("size_at_fit", sa.BigInteger),
     sa.Column("last_push", UtcTime),
 )
 

@@ -12,7 +12,10 @@ from nia.contracts.errors import InputError
 def home() -> Path:
     """The store, the artefacts and the local deployment's files."""
     path = Path(os.environ.get("NIA_HOME") or user_data_path("nia")).expanduser().resolve()
-    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder NIA_HOME, {path}: {error.strerror}.") from error
     return path
 
 
@@ -24,14 +27,14 @@ def cache() -> Path:
 
 
 def broker_url() -> str | None:
-    url = os.environ.get("NIA_BROKER_URL") or None
+    url = _server_url("NIA_BROKER_URL")
     if url and not url.startswith(("redis://", "rediss://")):
         raise InputError("NIA_BROKER_URL must start with redis:// or rediss://, for Valkey too.")
     return url
 
 
 def database_url() -> str | None:
-    url = os.environ.get("NIA_DATABASE_URL") or None
+    url = _server_url("NIA_DATABASE_URL")
     if url and not re.match(r"postgres(ql)?(\+\w+)?://", url):
         raise InputError("NIA_DATABASE_URL must start with postgresql://. Unset it for SQLite.")
     return url
@@ -59,3 +62,16 @@ def max_backlog() -> int:
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _server_url(name: str) -> str | None:
+    """Checked here, since a client that misreads it would put part of the password in its error."""
+    url = os.environ.get(name) or None
+    if url and not re.fullmatch(
+        r"[^/]+://([^/?#@]*@)?(\[[^@]*\]|[^/?#@:]*)(:\d+)?([/?][^@]*)?", url
+    ):
+        raise InputError(
+            f"Write {name} as scheme://user:password@host:port/name, with any @, /, ? or # in "
+            "the password percent-encoded."
+        )
+    return url

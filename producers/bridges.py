@@ -23,7 +23,8 @@ from nia.infra.database import now
 from nia.infra.entries import Row
 from nia.infra.schema import rejects
 from nia.producers import service
-from nia.producers.intake import Intake, explain
+from nia.producers.intake import Intake
+from nia.producers.validation import explain
 
 AT_ONCE = 200
 log = logging.getLogger(__name__)
@@ -142,7 +143,7 @@ def carry(source: Source, intake: Intake) -> float:
         except InputError as error:
             reasons[at] = str(error)
         except ValueError as error:
-            reasons[at] = f"it is not JSON in UTF-8: {error}"
+            reasons[at] = f"it is not uncompressed JSON in UTF-8: {error}"
     for name, its in changes.items():
         receipts = zip(its, intake.accept(name, list(its.values())), strict=True)
         reasons |= {at: f"{name} has no such article to delete" for at, got in receipts if not got}

@@ -34,7 +34,7 @@ def serve(host: str, port: int) -> None:
     options.address, options.port = host, port
     options.basic_auth, options.read_only = [f"{USER}:{password}"] if password else [], not password
     options.max_tasks, options.purge_offline_workers = 10_000, 600
-    options.tasks_columns = "name,uuid,state,args,received,runtime,worker,exception"
+    options.tasks_columns = "name,state,args,received,runtime,exception,result"
     os.environ["FLOWER_UNAUTHENTICATED_API"] = str(not password)
     app = Broker(required_broker()).app
     app.conf.update(task_queues=list(map(Queue, QUEUES)))  # shown even while they have no worker

@@ -1,10 +1,12 @@
 """`nia export`. It reads the store, and needs no workers."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from nia.contracts.errors import InputError
 from nia.contracts.stream import Enriched, collection_name
@@ -16,8 +18,14 @@ from nia.producers.outputs import check_table, prepare, replacing
 NESTED = ("tickers", "mentions", "impact", "versions")
 
 
-def export(name: str, out: Path, as_of: str | None, after: int | None) -> tuple[int, int]:
-    """Returns the number of lines, and the sequence number that they are complete to."""
+class Exported(NamedTuple):
+    lines: int
+    unenriched: int
+    sequence: int
+    """The last announcement that it reflects."""
+
+
+def export(name: str, out: Path, as_of: str | None, after: int | None) -> Exported:
     if as_of and after is not None:
         raise InputError("Give --as-of or --after, not both.")
     name, database = collection_name(name), configured_store().database
@@ -26,21 +34,23 @@ def export(name: str, out: Path, as_of: str | None, after: int | None) -> tuple[
         sequence = db.execute(announcements.LAST).scalar_one()
     if after is None:
         pages = announcements.known(database, name, _moment(as_of) if as_of else now())
+    elif after > sequence:
+        raise InputError(f"--after {after}: this store's last sequence number is {sequence}.")
     else:
-        pages = _since(database, name, min(after, sequence), sequence)
+        pages = _since(database, name, after, sequence)
     check_table(out)
     prepare([out], [])
-    articles, count = chain.from_iterable(pages), 0
+    is_lines, enriched, rows = out.suffix.lower() == ".jsonl", Counter[bool](), []
     with replacing(out) as file:
-        if out.suffix.lower() == ".jsonl":
-            for article in articles:
+        for article in chain.from_iterable(pages):
+            enriched[article.enriched] += 1
+            if is_lines:
                 file.write(f"{article.model_dump_json()}\n".encode())
-                count += 1
-        else:
-            rows = [article.model_dump(mode="json") for article in articles]
-            count = len(rows)
+            else:
+                rows.append(article.model_dump(mode="json"))
+        if not is_lines:
             file.write(_table(out.name, rows))
-    return count, sequence
+    return Exported(enriched.total(), enriched[False], sequence)
 
 
 def _since(database: Database, name: str, after: int, last: int) -> Iterator[list[Enriched]]:
@@ -62,9 +72,9 @@ def _table(name: str, rows: list[dict[str, object]]) -> bytes:
 def _moment(text: str) -> datetime:
     """A bare date is that day's end, in UTC."""
     try:
-        if len(text := text.strip().upper()) <= 10:
-            return datetime.combine(date.fromisoformat(text), time.max, UTC)
-        if (moment := datetime.fromisoformat(text)).tzinfo:
+        if len(plain := text.strip().upper()) <= 10:
+            return datetime.combine(date.fromisoformat(plain), time.max, UTC)
+        if (moment := datetime.fromisoformat(plain)).tzinfo:
             return moment.astimezone(UTC)
     except (ValueError, OverflowError):
         pass

@@ -1,22 +1,25 @@
-"""`nia import` and `nia topics fit`. Both wait until the collection has caught up."""
+"""Bulk work on a collection, an import or a new topic model, followed until it has caught up."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.messages import FitCollection
 from nia.contracts.requests import ImportRequest, StudyRequest
 from nia.contracts.stream import collection_name
 from nia.contracts.study import Market, News, Profile, Study, Topics
+from nia.infra import collection
+from nia.infra.artefacts import Artefacts
+from nia.infra.ledger import IS_POSTPONED, OPEN, enqueue
+from nia.infra.monitor import LIVE
+from nia.infra.schema import jobs
 from nia.producers.client import session
+from nia.producers.session import Session, Watcher
 from nia.producers.study_file import read_sections, study_request, upload
-
-if TYPE_CHECKING:
-    from nia.infra.artefacts import Artefacts
-    from nia.producers.session import Session, Watcher
 
 
 @dataclass(frozen=True)
@@ -30,15 +33,13 @@ class Imported:
 
 
 def import_files(
-    files: Sequence[Path], name: str, profile: Path | None = None, watch: "Watcher | None" = None
+    files: Sequence[Path], name: str, profile: Path | None = None, watch: Watcher | None = None
 ) -> Imported:
     name = collection_name(name)
     if not (files or profile):
         raise InputError("Name the files to import, or give a --profile.")
     sections = read_sections(profile, Profile) if profile else None
     with session() as work:
-        from nia.infra import collection
-
         artefacts = work.store.artefacts
         if profile and sections:
             settings = _profile(sections, name, profile.parent, artefacts)
@@ -58,24 +59,20 @@ def import_files(
     return Imported(name, size, counts, sorted(r for p in pages for r in p["set_aside"]), dead)
 
 
-def refit(name: str, watch: "Watcher | None" = None) -> int:
+def refit(name: str, watch: Watcher | None = None) -> int:
     """Returns the number of topics."""
     name = collection_name(name)
     with session() as work:
-        from nia.infra import collection
-        from nia.infra.ledger import enqueue
-
         since = _last_job(work)
         with work.store.database.transaction() as db:
             found = collection.existing(db, name)
             if not found.profile.study.live.topics:
                 raise InputError(f"The profile of {name} has [live] topics = false.")
-            for precedent in found.precedents:
-                if precedent.study.topics and precedent.study.topics.ids:
-                    raise InputError(
-                        f"The standing study “{precedent.study.name}” selects topics by id, and a "
-                        "new model would change the ids. Remove it first."
-                    )
+            if found.by_id:
+                raise InputError(
+                    f"The standing study “{found.by_id[0]}” selects topics by id, and a new model "
+                    "would change the ids. Remove it first."
+                )
             if not found.size:
                 raise InputError(f"There are no articles in {name}.")
             first = enqueue(db, [FitCollection(run=found.run)])
@@ -87,7 +84,7 @@ def refit(name: str, watch: "Watcher | None" = None) -> int:
             return int(work.store.product(str(collection.existing(db, name).model))["count"])
 
 
-def _profile(given: Profile, name: str, folder: Path, artefacts: "Artefacts") -> StudyRequest:
+def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> StudyRequest:
     """Just what bears on enrichment, so that a change to the rest is no change of profile."""
     study = Study(
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
@@ -99,32 +96,19 @@ def _profile(given: Profile, name: str, folder: Path, artefacts: "Artefacts") ->
     return study_request(study, folder, artefacts)
 
 
-def _last_job(work: "Session") -> int:
-    import sqlalchemy as sa
-
-    from nia.infra.schema import jobs
-
+def _last_job(work: Session) -> int:
     return int(work.store.values(sa.select(sa.func.max(jobs.c.id)))[0] or 0)
 
 
-def _catch_up(work: "Session", name: str, since: int, watch: "Watcher | None") -> int:
+def _catch_up(work: Session, name: str, since: int, watch: Watcher | None) -> int:
     """Wait for the collection's bulk jobs, and count those after `since` that were given up."""
-    import sqlalchemy as sa
-
-    from nia.infra import collection
-    from nia.infra.ledger import OPEN
-    from nia.infra.monitor import LIVE
-    from nia.infra.schema import jobs
-
     with work.store.database.connect() as db:
         run = collection.existing(db, name).run
     bulk = (jobs.c.run == run) & ~LIVE
 
     def is_done() -> bool:
-        waiting = work.store.database.rows(
-            sa.select(jobs.c.error, jobs.c.failures).where(bulk, OPEN)
-        )
-        if postponed := [error for error, failures in waiting if error and not failures]:
+        waiting = work.store.database.rows(sa.select(jobs.c.error, IS_POSTPONED).where(bulk, OPEN))
+        if postponed := [error for error, is_postponed in waiting if is_postponed]:
             raise RunError(f"The articles are stored, but not enriched. {postponed[0]}")
         return not waiting
 

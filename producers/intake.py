@@ -2,9 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from typing import Any
-
-from pydantic import ValidationError
 
 from nia.contracts.stream import Receipt
 from nia.infra import collection, monitor, settings
@@ -39,20 +36,3 @@ class Intake:
         if traces := [r.trace for r in receipts if r and r.status != "repeat"]:
             log.info("stored", extra={"collection": name, "traces": traces})
         return receipts
-
-
-def explain(errors: ValidationError | Sequence[Any]) -> str:
-    """The first few faults of a message, each with its place."""
-    found = errors.errors() if isinstance(errors, ValidationError) else errors
-    faults = []
-    for error in found[:5]:
-        place = "".join(f"[{p}]" if isinstance(p, int) else f".{p[:60]}" for p in error["loc"])
-        fault = {
-            "extra_forbidden": "there is no such field",
-            "timezone_aware": "the time must carry its offset, as in 2011-01-03T09:30:00-05:00",
-            "model_type": "it should be a JSON object",
-            "model_attributes_type": "it should be a JSON object",
-        }.get(error["type"], error["msg"].removeprefix("Value error, "))
-        faults.append(f"{place.lstrip('.')}: {fault}" if place else fault)
-    text = "; ".join(faults) + (f"; and {len(found) - 5} more" if len(found) > 5 else "")
-    return text.replace("\0", "").encode(errors="replace").decode()

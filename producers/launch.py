@@ -58,7 +58,7 @@ def up(host: str, port: int, flower_port: int | None) -> None:
         _watch(children, lambda: stop.is_set() or _listens(host, port))
         print(f"API:    {_address(host, port)}\nFlower: {_address(flower_host, flower_port)}")
         print(f"Broker: {_whereabouts(url)}", flush=True)
-        _watch(children, stop.is_set)
+        _watch(children, stop.is_set, for_ever=True)  # one broken part must not stop the feed
         _drain(children, store, Broker(url))
 
 
@@ -96,9 +96,9 @@ def _with_broker(*, private: bool) -> Iterator[tuple[Children, str]]:
         yield children, url
 
 
-def _watch(children: Children, done: Callable[[], bool]) -> None:
+def _watch(children: Children, done: Callable[[], bool], *, for_ever: bool = False) -> None:
     while not done():
-        children.revive()
+        children.revive(for_ever=for_ever)
         time.sleep(0.1)
 
 
@@ -113,7 +113,7 @@ def _drain(children: Children, store: Store, broker: Broker) -> None:
         return not store.database.rows(monitor.BACKLOG)[0][0]
 
     try:
-        _watch(children, is_drained)
+        _watch(children, is_drained, for_ever=True)
         children.stop([*QUEUES, "sweep", "flower"], 0 if impatient.is_set() else DRAIN_SECONDS)
         while broker.relay(store.database):
             pass

@@ -10,11 +10,12 @@ import sqlalchemy as sa
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import StudyRequest
-from nia.infra import retention
 from nia.infra.broker import Broker
 from nia.infra.database import now
+from nia.infra.logs import redact
 from nia.infra.schema import runs, standing
 from nia.infra.store import Store, configured_store
+from nia.infra.superseded import forget_superseded
 from nia.producers import client, service
 from nia.producers.client import Result
 from nia.producers.session import Watcher
@@ -64,18 +65,25 @@ def serve() -> None:
 
 
 def tick(store: Store, broker: Broker) -> float:
-    """Collect the runs that have ended, and start those that are due: one a study at a time."""
-    for row in store.database.rows(standing.select()):
-        try:
-            if row.running:
-                _collect(row, store)
-            elif row.due <= now():
-                retention.forget_superseded(store)
-                _start(row, store, broker)
-        except (InputError, OSError) as error:
-            log.error("standing study failed", extra={"study": row.name, "error": str(error)})
-            _update(store, row, row.running, running=None, error=str(error))
-    return 0.5
+    """Collect the run that has ended, or start the one that is most overdue: one at a time."""
+    first = standing.select().order_by(standing.c.running.nulls_last(), standing.c.due).limit(1)
+    row = next(iter(store.database.rows(first)), None)
+    if not (row and row.running):
+        forget_superseded(store)
+    try:
+        if row and row.running:
+            _collect(row, store)
+        elif row and row.due <= now():
+            _start(row, store, broker)
+    except Exception as error:  # whatever one study meets, the others go on
+        assert row
+        _failed(store, row, str(error))
+    return 0.25
+
+
+def _failed(store: Store, row: Any, error: str | None) -> None:
+    log.error("standing study failed", extra={"study": row.name, "error": error})
+    _update(store, row, row.running, running=None, error=redact(error or ""))
 
 
 def _start(row: Any, store: Store, broker: Broker) -> None:
@@ -105,8 +113,7 @@ def _collect(row: Any, store: Store) -> None:
         _update(store, row, row.finished, running=None, error=None, **_finding(store, row.running))
         log.info("standing study done", extra={"study": row.name, "run": row.running})
     elif state != "running":
-        log.error("standing study failed", extra={"study": row.name, "error": error})
-        _update(store, row, row.running, running=None, error=error)
+        _failed(store, row, error)
 
 
 def _finding(store: Store, run: int) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def show(status: Status) -> None:
             feeds.add_row(name, f"{feed.articles:,}", _span(feed.silent_seconds), model)
         console().print(feeds)
     show_standing(status)
-    print(f"Waiting articles: {status.backlog:,}. Last sequence: {status.sequence}.")
+    print(f"Pushed articles waiting: {status.backlog:,}. Last sequence: {status.sequence}.")
     hint = " See `nia jobs`." if status.dead_letters or status.set_aside else ""
     print(f"Dead letters: {status.dead_letters:,}. Messages set aside: {status.set_aside:,}.{hint}")
 

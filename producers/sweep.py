@@ -24,6 +24,7 @@ def serve() -> None:
         if time.monotonic() - trimmed > TRIM_SECONDS:
             trimmed = time.monotonic()
             retention.trim(store.database)
+            broker.shorten()
         relayed, last = broker.relayed(), store.database.rows(announcements.LAST)[0][0]
         if relayed > last:  # it would refuse every announcement until the store had caught up
             log.warning("%s is another store's, so it is renamed %s:old.", ENRICHED, ENRICHED)

@@ -62,7 +62,7 @@ def printable(text: str) -> str:
 def show_import(imported: "Imported") -> None:
     counts, aside = imported.counts, imported.set_aside
     kinds = {"new": "new", "correction": "corrected", "repeat": "already there"}
-    kinds["outdated"] = "older than the stored revision"
+    kinds["renamed"] = "new under a longer id, since another story has theirs"
     said = ", ".join(f"{counts[k]:,} {w}" for k, w in kinds.items() if counts[k] or k == "new")
     print(f"{said}. {imported.collection} has {imported.size:,} articles.")
     if aside:

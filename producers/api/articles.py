@@ -72,7 +72,10 @@ def routes(intake: Intake) -> APIRouter:
         with database.connect() as db:
             if not collection.find(db, name):
                 raise HTTPException(404, f"There is no collection named {name}.")
+            last = db.execute(announcements.LAST).scalar_one()
         found = announcements.after(database, after, name, limit)
-        return Announcements(articles=found, next=(found and found[-1].sequence) or after)
+        reached = (found and found[-1].sequence) or after
+        # Past other collections' announcements too, so that no poll reads them again.
+        return Announcements(articles=found, next=reached if found else max(reached, last))
 
     return router

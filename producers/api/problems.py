@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from nia.contracts.base import Contract
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.stream import MAX_REQUEST_BYTES
-from nia.producers.intake import explain
+from nia.producers.validation import explain
 
 MEDIA_TYPE = "application/problem+json"
 TOO_LARGE = f"A request may be {MAX_REQUEST_BYTES >> 20} MB. Send fewer articles at a time."

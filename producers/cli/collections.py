@@ -44,8 +44,13 @@ def export(
     """Write a collection's articles with their topics, companies and sentiment."""
     from nia.producers import exporting
 
-    count, sequence = exporting.export(name, out, as_of, after)
+    count, unenriched, sequence = exporting.export(name, out, as_of, after)
     print(f"Wrote {count:,} {'articles' if after is None else 'announcements'}: {out}")
+    if unenriched and not as_of:
+        print(
+            f"{unenriched:,} of them are not enriched yet. `nia up` finishes them, and so does "
+            "running an interrupted import again; `nia jobs` shows any that failed."
+        )
     if not as_of:
         print(f"To catch up later: --after {sequence}")
 

@@ -168,6 +168,18 @@ def test_off_loopback_nothing_listens_without_a_secret(site):
     assert "already up" in site.nia("up", status=2)
 
 
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"NIA_BROKER_URL": "redis://:sek/ret@127.0.0.1:1/0"},
+        {"NIA_DATABASE_URL": "postgres://u:sek@ret@127.0.0.1:1/db"},
+    ],
+)
+def test_a_url_that_would_be_misread_is_refused_without_its_password(tmp_path, setting):
+    error = Site(tmp_path, **setting).nia("status", status=2)
+    assert min(setting) in error and "sek" not in error and "ret@" not in error
+
+
 def test_a_standing_study_follows_news_and_prices_and_informs_live_articles(site, generated):
     folder, out = site.folder, site.folder / "nia-out/recalls"
     prices = pd.read_csv(generated / "prices.csv")

@@ -18,6 +18,7 @@ from nia.infra.store import Store
 from nia.producers.client import request_for
 from nia.producers.study_file import upload
 from nia.workers.sentiment import tasks as sentiment
+from nia.workers.topics import tasks as topics
 
 APPLE = {"id": "a", "published": "2011-01-03T09:30:00-05:00", "title": "Apple Inc shares plunge"}
 CORRECTED = APPLE | {"title": "Apple Inc shares soar"}
@@ -87,8 +88,13 @@ def test_as_of_shows_no_result_from_later(bench):
 def test_a_batch_that_is_delivered_again_changes_nothing(bench):
     assert bench.push(APPLE, CORRECTED) == ["new", "correction"]
     assert bench.push(APPLE, CORRECTED) == ["repeat", "repeat"]
+    assert bench.push(APPLE, CORRECTED, APPLE | {"body": "More"}) == ["repeat"] * 2 + ["correction"]
     bench.work()
-    assert said(bench) == [(1, "a", "live", 1), (2, "a", "correction", 2)]
+    assert said(bench) == [
+        (1, "a", "live", 1),
+        (2, "a", "correction", 2),
+        (3, "a", "correction", 3),
+    ]
 
 
 def test_an_original_that_its_correction_overtakes_does_not_get_the_last_word(bench):
@@ -184,8 +190,8 @@ def test_the_stream_an_import_and_a_study_agree(bench, news, profile, generated,
         sentiment={},
     )
     pins = bench.run(request_for(study, generated / "study.toml", None, bench.store))
-    topics = bench.table(pins, "articles.csv").set_index("id")["topic"]
-    assert topics.to_dict() == {id: streamed[id][0] for id in topics.index}
+    studied = bench.table(pins, "articles.csv").set_index("id")["topic"]
+    assert studied.to_dict() == {id: streamed[id][0] for id in studied.index}
     for id, *mention in bench.table(pins, "mentions.csv").iloc[:, :4].itertuples(index=False):
         assert streamed[id][2] == [tuple(mention)]
 
@@ -214,10 +220,59 @@ def test_an_import_never_overwrites_another_story_or_a_later_word(bench, tmp_pat
     assert load(*first) == ({"new": 3}, [5])
     bench.push({"id": "1", "published": "2011-01-03T16:00:00Z", "title": "Mended"}, "2")
     assert load(*first) == ({"repeat": 3}, [5])
-    later = "1,2012-06-01 10:00,Other", "2,2011-01-03 12:00,Back", ",2011-01-04,No id"
-    assert load(*later) == ({"clash": 1, "outdated": 1, "new": 1}, [2])
-    assert load("1,2011-01-03 15:00,Mended again") == ({"correction": 1}, [])
-    assert sorted(a.title for a in held(bench).values()) == ["Mended again", "No id", "No id"]
+    later = "1,2011-01-04 10:00,Other", "2,2011-01-03 12:00,Gone", ",2011-01-04,No id"
+    assert load(*later) == ({"renamed": 1, "new": 1}, [3])
+    assert load(*later) == ({"repeat": 2}, [3])
+    assert load("1,2011-01-03 11:00,Stale", f"4,2011-01-03,&#{'9' * 5000};") == ({}, [2, 3])
+    assert load("1.0,2011-01-03 15:00,MENDED", ",2011-01-04,No id") == (
+        {"correction": 1, "repeat": 1},
+        [],
+    )
+    assert load("1,2011-01-03 09:00,MENDED") == ({"correction": 1}, [])  # in its right time zone
+    assert sorted(a.title for a in held(bench).values()) == ["MENDED", "No id", "No id", "Other"]
+
+
+def test_an_export_imports_unchanged_but_a_log_with_deletions_is_refused(bench, tmp_path):
+    def save(articles):
+        (tmp_path / "a.jsonl").write_text("\n".join(a.model_dump_json() for a in articles))
+        return tmp_path / "a.jsonl"
+
+    bench.push(APPLE | {"body": "&lt;b&gt;AT&amp;amp;T&lt;/b&gt;", "tickers": ["T", "BRK.B"]})
+    bench.push(APPLE | {"id": "gone"}, "gone")
+    bench.work()
+    assert held(bench)["a"].body == "AT&T"
+    assert bench.load(save(held(bench).values()))[0]["counts"] == {"repeat": 1}
+    with pytest.raises(InputError, match="without --after"):
+        bench.load(save(bench.announced()))
+
+
+def test_a_model_fitted_too_early_does_not_stand_in_for_the_first(bench, news, profile):
+    bench.load(profile=profile(live={"fit_after": 100}))
+    bench.push(*news[:2])
+    with bench.store.database.transaction() as db:
+        bench.publish(ledger.enqueue(db, [FitCollection(run=collection.existing(db, "wire").run)]))
+    bench.work()
+    bench.push(*news[2:100])
+    bench.work()
+    assert len({article.topic for article in held(bench).values()}) > 3
+
+
+def test_an_import_is_enriched_even_if_its_topic_fit_fails(bench, generated, monkeypatch):
+    monkeypatch.setitem(topics.METHODS, "fast", lambda counts: 1 / 0)
+    bench.load(generated / "news.csv")
+    assert [article.topic for article in bench.announced()] == [None] * 720
+
+
+def test_a_fault_that_every_article_meets_does_not_dead_letter_the_feed(bench, monkeypatch):
+    monkeypatch.setattr(ledger, "POSTPONED", timedelta(0))
+    with monkeypatch.context() as patch:
+        patch.setattr(sentiment, "score", lambda groups: 1 / 0)
+        bench.push(*(APPLE | {"id": n} for n in range(20)))
+        bench.work()
+    assert monitor.status(bench.store.database).dead_letters == ledger.MAX_DEAD_ARTICLES
+    bench.publish(bench.store.ledger.sweep(lambda queue: 0))
+    bench.work()
+    assert len(said(bench)) == 20 - ledger.MAX_DEAD_ARTICLES
 
 
 def test_only_the_article_at_fault_is_dead_and_a_retry_announces_it(bench, monkeypatch):

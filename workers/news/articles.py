@@ -39,9 +39,17 @@ def read_articles(
     A row with no id is named by its place; or, for a collection, by its content, so that
     tomorrow's file of the same name does not correct today's.
     """
+    if "sequence" in table.frame and (table.text("kind") == "retraction").any():
+        raise InputError(
+            f"{table.name} is a log of announcements, with deleted articles in it. "
+            "Export the collection without --after."
+        )
+    ids = table.text("id")
+    if ids.str.fullmatch(r"(\d+\.0)?").all():  # as pandas saves whole numbers beside a gap
+        ids = ids.str.removesuffix(".0")
     published, date_only = read_times(table, "published", zone)
     texts = {name: table.text(name) for name in ("title", "body", *DETAILS)}
-    found = pd.DataFrame({"id": table.text("id"), "at": published, "date_only": date_only, **texts})
+    found = pd.DataFrame({"id": ids, "at": published, "date_only": date_only, **texts})
     if collected:
         too_long = found["id"].str.len() > MAX_ID_CHARACTERS
         table.flag(too_long, "id", f"is over {MAX_ID_CHARACTERS} characters long")

@@ -10,7 +10,7 @@ from nia.contracts.errors import InputError
 from nia.contracts.messages import AddArticles, CatchUp, GatherCorpus, ReadNews, ReadNewsFile
 from nia.infra import collection
 from nia.infra.database import now
-from nia.infra.entries import Entries
+from nia.infra.entries import Entries, spare_id
 from nia.infra.ledger import Outcome
 from nia.infra.schema import articles, entries, file_rows, members
 from nia.infra.store import Run, Store
@@ -21,14 +21,14 @@ from nia.workers.news.corpus import in_scope, repeated
 
 VERSION = 2
 ROWS_A_PAGE = 2000
-CLASH = "its id belongs to another story in the collection; give it its own, or none"
 
 
 @handles(ReadNews)
 def read_news(job: ReadNews, store: Store) -> Outcome:
     run = store.run(job.run)
     unread = [at for at, key in enumerate(_file_keys(run)) if store.product(key) is None]
-    return Outcome(jobs=[ReadNewsFile(run=job.run, position=at) for at in unread])
+    jobs = [ReadNewsFile(run=job.run, position=at) for at in unread]
+    return Outcome(jobs=jobs, pins={"files": _file_keys(run)})
 
 
 @handles(ReadNewsFile)
@@ -60,7 +60,8 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
     files = _file_keys(run)
     page = (
         sa.select(
-            *file_rows.c["row", "problem"], *articles.c["id", "revision", "title", "published"]
+            *file_rows.c["row", "problem"],
+            *articles.c["id", "revision", "title", "wording", "published", "date_only"],
         )
         .outerjoin_from(file_rows, articles)
         .where(file_rows.c.key == "".join(files[job.position :][:1]), file_rows.c.row > job.after)
@@ -68,19 +69,19 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
     rows = store.database.rows(page.order_by(file_rows.c.row).limit(ROWS_A_PAGE))
 
     def add(db: sa.Connection) -> Outcome:
-        into = collection.opened(db, run.collection, run.request.model_copy(update={"news": ()}))
+        is_first = job == AddArticles(run=job.run)
+        profile = run.request.model_copy(update={"news": ()}) if is_first else None
+        into = collection.opened(db, run.collection, profile)
         if job.position == len(files):
             return Outcome(jobs=into.first_fit(db) or [CatchUp(run=into.run)])
-        history = Entries(db, into.name, [row.id for row in rows if row.id])
+        ids = [id for row in rows if row.id for id in (row.id, spare_id(row._asdict()))]
+        history = Entries(db, into.name, ids)
         fates = [row.problem or history.backfill(row._asdict()) for row in rows]
         history.save()
         name = run.request.news[job.position].name
-        aside = [
-            (name, row.row, row.problem or CLASH)
-            for row, fate in zip(rows, fates, strict=True)
-            if row.problem or fate == "clash"
-        ]
-        counts = Counter(f for row, f in zip(rows, fates, strict=True) if not row.problem)
+        added = ("new", "renamed", "correction", "repeat")
+        counts = Counter(fate for fate in fates if fate in added)
+        aside = [(name, row.row, f) for row, f in zip(rows, fates, strict=True) if f not in added]
         place = (job.position, rows[-1].row) if len(rows) == ROWS_A_PAGE else (job.position + 1, -1)
         return Outcome(
             pins={f"added.{job.position}.{job.after}": {"counts": counts, "set_aside": aside}},

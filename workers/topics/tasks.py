@@ -85,19 +85,21 @@ def fit_topics(job: FitTopics, store: Store) -> Outcome:
 def fit_collection(job: FitCollection, store: Store) -> Outcome:
     run = store.run(job.run)
     with store.database.connect() as db:
-        step = -(-collection.existing(db, run.collection).size // fast.MOST_FITTED)
+        size = collection.existing(db, run.collection).size
+    step = -(-size // fast.MOST_FITTED)
     held = sa.select(*articles.c["revision", "id", "published", "wording", "title"])
     held = held.join_from(entries, articles).where(collection.held(run.collection))
     rows = store.frame(held.where(entries.c.revision % max(step, 1) == 0).order_by(entries.c.id))
     rows = rows.drop(index=repeated(rows).index).sort_values([c.name for c in funnel.IN_ORDER])
     if rows.empty:  # all were retracted meanwhile
-        return Outcome()
+        return Outcome(jobs=job.instead())
     revisions, topics = rows["revision"].tolist(), run.study.topics or Topics()
     key = _model_key(fingerprint(sorted(revisions)), topics)
     counts, _ = counted(funnel.texts(store, revisions))
 
     def adopt(db: sa.Connection) -> Outcome:
-        db.execute(collections.update().filter_by(name=run.collection).values(model=key))
+        own = collections.update().filter_by(name=run.collection)
+        db.execute(own.values(model=key, size_at_fit=size))
         return Outcome(jobs=[CatchUp(run=job.run)])
 
     return Outcome(products={key: _fit(store, key, topics, rows, counts)}, change=adopt)

@@ -26,6 +26,7 @@ def upgrade() -> None:
         sa.Column("profile", sa.Integer(), nullable=False),
         sa.Column("model", sa.String(), nullable=True),
         sa.Column("size", sa.BigInteger(), nullable=False),
+        sa.Column("size_at_fit", sa.BigInteger(), nullable=True),
         sa.Column("last_push", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(
             ["profile"],
