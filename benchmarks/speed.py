@@ -1,6 +1,6 @@
 """`nia run` from an empty store, beside its peers. Run it on an idle machine.
 
-`python speed.py [--no-peers]`
+`python speed.py [years] [year] [--no-peers]`
 """
 
 import json
@@ -55,7 +55,7 @@ def show(name, seconds, ours=None):
     )
 
 
-def main(folder, with_peers):
+def three_years(folder, with_peers):
     years = 2008, 2009, 2010
     show(
         "2008-2010, first run (no converted model or broker)",
@@ -69,25 +69,30 @@ def main(folder, with_peers):
         for i in range(REPEATS)
     )
     show(f"2008-2010, rerun with other windows ({rerun / whole:.0%})", rerun)
-    year, topics, _ = map(
-        median, zip(*(nia(folder, [2009], f"year{i}") for i in range(REPEATS)), strict=True)
-    )
-    show("2009", year)
-    show("2009, topic stage", topics)
+    if with_peers:
+        seconds = float(peer("embedding", "2008,2009,2010", 3000)[1])
+        show("2008-2010, sentence-transformers embedding", seconds, whole)
+
+
+def one_year(folder, with_peers):
+    """nia runs before its peers and after them, since a shared machine's speed drifts."""
+    runs, peers = [nia(folder, [2009], f"before{i}") for i in range(REPEATS)], None
     if with_peers:
         if not (BUILD / "model2vec").exists():
             peer("distil")
-        show(
-            "2009, BERTopic on model2vec vectors", float(peer("model2vec_topics", 2009)[1]), topics
-        )
-        show(
-            "2008-2010, sentence-transformers embedding",
-            float(peer("embedding", "2008,2009,2010", 3000)[1]),
-            whole,
-        )
-        show("2009, stock stack", peer("stock_stack", 2009, folder / "out/mentions.csv")[0], year)
+        stock = peer("stock_stack", 2009, folder / "out/mentions.csv")[0]
+        peers = stock, float(peer("model2vec_topics", 2009)[1])
+    runs += [nia(folder, [2009], f"after{i}") for i in range(REPEATS)]
+    year, topics, _ = map(median, zip(*runs, strict=True))
+    show(f"2009 ({min(runs)[0]:.1f} to {max(runs)[0]:.1f})", year)
+    show("2009, topic stage", topics)
+    if peers:
+        show("2009, stock stack", peers[0], year)
+        show("2009, BERTopic on model2vec vectors", peers[1], topics)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), "--no-peers" not in sys.argv)
+    parts = {"years": three_years, "year": one_year}
+    for name in [word for word in sys.argv if word in parts] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[name](Path(scratch), "--no-peers" not in sys.argv)
