@@ -6,8 +6,10 @@ import pytest
 import torch
 
 from nia.producers.client import score_file
+from nia.workers.sentiment import model
 from nia.workers.sentiment.model import WEIGHTS, score
 from nia.workers.sentiment.passages import passages, text_passages
+from nia.workers.text import conversion
 from nia.workers.text.encoder import Encoder, encoder
 
 
@@ -42,12 +44,28 @@ DEVICES = [
 ]
 
 
+@pytest.fixture
+def in_floats(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(conversion, "_has_vnni", lambda: False)
+        return Encoder(WEIGHTS)
+
+
+def test_int8_gives_nearly_the_scores_of_floats(in_floats, generated, monkeypatch):
+    groups = [text_passages(text, "") for text in pd.read_csv(generated / "news.csv")["title"]]
+    default = pd.DataFrame(score(groups))
+    monkeypatch.setattr(model, "encoder", lambda weights: in_floats)
+    exact = pd.DataFrame(score(groups))
+    assert (default["label"] == exact["label"]).mean() > 0.95
+    assert (default["score"] - exact["score"]).abs().mean() < 0.04
+
+
 @pytest.mark.parametrize("device", DEVICES)
-def test_torch_and_the_default_path_agree(device):
+def test_torch_and_openvino_agree(device, in_floats):
     texts = ["Profit", "Sales fell sharply in the third quarter, the company said.", ""]
-    one, other = Encoder(WEIGHTS, device)(texts, 96), encoder(WEIGHTS)(texts, 96)
+    one, other = Encoder(WEIGHTS, device)(texts, 96), in_floats(texts, 96)
     assert (
-        (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1) > 0.99
+        (one * other).sum(1) / np.linalg.norm(one, axis=1) / np.linalg.norm(other, axis=1) > 0.999
     ).all()
 
 
@@ -60,13 +78,13 @@ def test_a_text_has_the_same_vector_alone_as_in_any_batch():
 
 def test_a_device_that_runs_out_of_memory_gets_smaller_batches():
     on_device, texts = Encoder(WEIGHTS, "cpu"), [f"Sales rose {n} percent" for n in range(40)]
-    expected, model = on_device(texts, 96), on_device.model.model
-    assert next(model.parameters()).dtype == torch.float16
+    expected, large = on_device(texts, 96), on_device.model.model
+    assert next(large.parameters()).dtype == torch.float16
 
     def small(ids, mask):
         if ids.numel() > 200:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return model(ids, mask)
+        return large(ids, mask)
 
     on_device.model.model = small
     np.testing.assert_allclose(on_device(texts, 96), expected, atol=0.01)
