@@ -1,5 +1,7 @@
 """What a producer asks for. Files are already in the artefact store."""
 
+from functools import lru_cache
+
 from nia.contracts.base import Contract
 from nia.contracts.study import Study
 
@@ -35,6 +37,10 @@ class StudyRequest(Contract):
     @property
     def uploads(self) -> list[Upload]:
         return list(filter(None, (*self.news, self.companies, self.events, *self.prices)))
+
+
+parsed_request = lru_cache(64)(StudyRequest.model_validate_json)
+"""Every job of a run, and every push to a collection, reads the same text."""
 
 
 class ImportRequest(StudyRequest):

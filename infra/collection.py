@@ -10,11 +10,11 @@ from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.messages import FitCollection, Message
 from nia.contracts.pipeline import chain
-from nia.contracts.requests import Snapshot, StudyRequest
+from nia.contracts.requests import Snapshot, StudyRequest, parsed_request
 from nia.contracts.results import Precedent
 from nia.contracts.study import News, Study
-from nia.infra.database import now
-from nia.infra.ledger import LIVE_BATCH
+from nia.infra.database import Database, now
+from nia.infra.ledger import LIVE_BATCH, UNRESOLVED
 from nia.infra.schema import collections, entries, jobs, runs, standing
 
 _SETTINGS = (
@@ -23,7 +23,6 @@ _SETTINGS = (
     .where(collections.c.name == sa.bindparam("name"))
 )
 _PRECEDENTS = sa.select(standing.c.precedent).filter_by(collection=sa.bindparam("name"))
-_profile = lru_cache(64)(StudyRequest.model_validate_json)
 _precedent = lru_cache(256)(Precedent.model_validate_json)
 
 
@@ -67,8 +66,7 @@ class Collection:
         if not (live.topics and self.size_at_fit < live.fit_after <= self.size) or self.by_id:
             return []
         asked = sa.select(jobs.c.id).filter_by(run=self.run, task=FitCollection.task)
-        asked = asked.where(jobs.c.state.in_(("waiting", "running", "dead")))
-        return [] if db.scalar(asked) else [FitCollection(run=self.run)]
+        return [] if db.scalar(asked.where(UNRESOLVED)) else [FitCollection(run=self.run)]
 
     def snapshot(self, db: sa.Connection) -> Snapshot:
         last = db.scalar(sa.select(sa.func.max(entries.c.id)).filter_by(collection=self.name))
@@ -78,7 +76,7 @@ class Collection:
 def find(db: sa.Connection, name: str) -> Collection | None:
     if not (row := db.execute(_SETTINGS, {"name": name}).first()):
         return None
-    profile = _profile(row.request)
+    profile = parsed_request(row.request)
     model = row.model if profile.study.live.topics else None
     precedents = list(map(_precedent, db.scalars(_PRECEDENTS, {"name": name})))
     return Collection(name, row.profile, profile, model, row.size, row.size_at_fit or 0, precedents)
@@ -92,6 +90,12 @@ def existing(db: sa.Connection, name: str) -> Collection:
         f"There is no collection named {name!r}. "
         + (f"There are: {', '.join(names)}." if names else "`nia import` or a push creates one.")
     )
+
+
+def read(database: Database, name: str) -> Collection:
+    """`existing`, outside any transaction."""
+    with database.connect() as db:
+        return existing(db, name)
 
 
 def default_profile(name: str) -> StudyRequest:

@@ -28,6 +28,7 @@ MAX_DEAD_ARTICLES = 3
 LIVE_BATCH = 200
 """Under a second's work. Larger saves little, and the batch's first article waits for its last."""
 OPEN = jobs.c.state.in_(("waiting", "running"))
+UNRESOLVED = jobs.c.state.in_(("waiting", "running", "dead"))
 IS_POSTPONED = jobs.c.error.is_not(None) & ~jobs.c.failures.between(1, MAX_FAILURES - 1)
 
 

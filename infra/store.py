@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from nia.contracts.requests import StudyRequest
+from nia.contracts.requests import StudyRequest, parsed_request
 from nia.contracts.study import Study
 from nia.infra import settings
 from nia.infra.artefacts import Artefacts
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 STAGED_AT_ONCE = 2000
-_parsed = lru_cache(64)(StudyRequest.model_validate_json)
 _PINS = sa.select(pins.c.name, pins.c.value).filter_by(run=sa.bindparam("run"))
 _REQUEST = sa.select(runs.c.request).filter_by(id=sa.bindparam("run"))
 
@@ -34,7 +32,7 @@ class Run:
 
     @property
     def request(self) -> StudyRequest:
-        return _parsed(self.text)
+        return parsed_request(self.text)
 
     @property
     def study(self) -> Study:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import sqlalchemy as sa
 
 from nia.infra import schema
+from nia.infra.ledger import UNRESOLVED
 from nia.infra.schema import collections, jobs, pins, products, runs, standing
 from nia.infra.store import Store
 
@@ -21,12 +22,14 @@ _LAST_AND_BUSY = sa.select(
 
 def forget_superseded(store: Store) -> None:
     """Not while a run is going, which may have found a result that it has not pinned yet."""
-    (before,) = store.database.rows(_LAST_AND_BUSY)
     current = sa.select(standing.c.finished)
     old = store.values(
         sa.select(runs.c.id).where(runs.c.state == "superseded", runs.c.id.not_in(current))
     )
-    if not old or before[1]:
+    if not old:
+        return
+    (before,) = store.database.rows(_LAST_AND_BUSY)
+    if before[1]:
         return
     named = {key: _keys([value]) for key, value in store.database.rows(products.select())}
 
@@ -42,7 +45,7 @@ def forget_superseded(store: Store) -> None:
         requests.where(runs.c.id.not_in(old)),
         values.where(pins.c.run.not_in(old) | (pins.c.name == "companies")),  # workers cache those
         sa.select(collections.c.model),
-        sa.select(jobs.c.message).where(jobs.c.state.in_(("waiting", "running", "dead"))),
+        sa.select(jobs.c.message).where(UNRESOLVED),
     )
     stale = unused | {key for key, its in named.items() if its & unused}
     with store.database.transaction() as db:

@@ -52,8 +52,7 @@ def import_files(
         request = ImportRequest(study=settings.study, companies=settings.companies, news=news)
         pins = work.complete(work.submit(request), watch)
         dead = _catch_up(work, name, since, watch)
-        with work.store.database.connect() as db:
-            size = collection.existing(db, name).size
+        size = collection.read(work.store.database, name).size
     pages = [page for key, page in pins.items() if key.startswith("added.")]
     counts = sum((Counter(page["counts"]) for page in pages), Counter[str]())
     return Imported(name, size, counts, sorted(r for p in pages for r in p["set_aside"]), dead)
@@ -80,8 +79,8 @@ def refit(name: str, watch: Watcher | None = None) -> int:
         work.broker.publish(first)
         if _catch_up(work, name, since, watch):
             raise RunError("Some jobs failed. See `nia jobs`.")
-        with work.store.database.connect() as db:
-            return int(work.store.product(str(collection.existing(db, name).model))["count"])
+        model = collection.read(work.store.database, name).model
+        return int(work.store.product(str(model))["count"])
 
 
 def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> StudyRequest:
@@ -102,8 +101,7 @@ def _last_job(work: Session) -> int:
 
 def _catch_up(work: Session, name: str, since: int, watch: Watcher | None) -> int:
     """Wait for the collection's bulk jobs, and count those after `since` that were given up."""
-    with work.store.database.connect() as db:
-        run = collection.existing(db, name).run
+    run = collection.read(work.store.database, name).run
     bulk = (jobs.c.run == run) & ~LIVE
 
     def is_done() -> bool:

@@ -70,14 +70,14 @@ def tick(store: Store, broker: Broker) -> float:
     row = next(iter(store.database.rows(first)), None)
     if not (row and row.running):
         forget_superseded(store)
-    try:
-        if row and row.running:
-            _collect(row, store)
-        elif row and row.due <= now():
-            _start(row, store, broker)
-    except Exception as error:  # whatever one study meets, the others go on
-        assert row
-        _failed(store, row, str(error))
+    if row and (row.running or row.due <= now()):
+        try:
+            if row.running:
+                _collect(row, store)
+            else:
+                _start(row, store, broker)
+        except Exception as error:  # whatever one study meets, the others go on
+            _failed(store, row, str(error))
     return 0.25
 
 

@@ -74,8 +74,8 @@ def routes(intake: Intake) -> APIRouter:
                 raise HTTPException(404, f"There is no collection named {name}.")
             last = db.execute(announcements.LAST).scalar_one()
         found = announcements.after(database, after, name, limit)
-        reached = (found and found[-1].sequence) or after
+        reached = found[-1].sequence if found else None
         # Past other collections' announcements too, so that no poll reads them again.
-        return Announcements(articles=found, next=reached if found else max(reached, last))
+        return Announcements(articles=found, next=reached or max(after, last))
 
     return router

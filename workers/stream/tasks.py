@@ -43,8 +43,7 @@ _ENRICHED = entries.update().where(entries.c.id.in_(sa.bindparam("ids", expandin
 
 @handles(MatchStudies)
 def match_studies(job: MatchStudies, store: Store) -> Outcome:
-    with store.database.connect() as db:
-        precedents = collection.existing(db, store.run(job.run).collection).precedents
+    precedents = collection.read(store.database, store.run(job.run).collection).precedents
     articles = list(chain.from_iterable(funnel.texts(store, job.revisions)))
     impact = defaultdict(list)
     for precedent in precedents:
@@ -84,8 +83,7 @@ def announce(job: Announce, store: Store) -> Outcome:
 
 @handles(CatchUp)
 def catch_up(job: CatchUp, store: Store) -> Outcome:
-    with store.database.connect() as db:
-        into = collection.existing(db, store.run(job.run).collection)
+    into = collection.read(store.database, store.run(job.run).collection)
     behind = sa.select(entries.c.id, entries.c.revision).where(
         collection.held(into.name),
         entries.c.id > job.after,

@@ -84,8 +84,7 @@ def fit_topics(job: FitTopics, store: Store) -> Outcome:
 @handles(FitCollection)
 def fit_collection(job: FitCollection, store: Store) -> Outcome:
     run = store.run(job.run)
-    with store.database.connect() as db:
-        size = collection.existing(db, run.collection).size
+    size = collection.read(store.database, run.collection).size
     step = -(-size // fast.MOST_FITTED)
     held = sa.select(*articles.c["revision", "id", "published", "wording", "title"])
     held = held.join_from(entries, articles).where(collection.held(run.collection))
