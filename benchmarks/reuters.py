@@ -33,17 +33,24 @@ def replay():
     return found[["id", "published", "title", "body", "url"]].to_dict("records")
 
 
+def prices():
+    """Every US price, as `nia` stores it."""
+    found = pd.read_parquet(DATA / "prices/us.parquet").rename(columns={"adj_close": "price"})
+    return found.astype({"date": "M8[us]", "ticker": "category"}).assign(volume=float("nan"))
+
+
 def kinds():
     return json.loads((DATA / "news/kinds.json").read_text())
 
 
-def study_file(folder, files, about=LEGAL, more=""):
-    """Negative news of one kind, about the financials of the S&P 500."""
+def study_file(folder, files, about=LEGAL, more="", financials=True):
+    """Negative news of one kind, about the financials of the S&P 500, or all of it."""
     path = folder / "study.toml"
     path.write_text(f"""
         news.files = {json.dumps(list(map(str, files)))}
         topics.about = "{about}"
-        entities = {{ companies = "{DATA}/companies/sp500_2013.csv", sector = "Financials" }}
+        entities.companies = "{DATA}/companies/sp500_2013.csv"
+        {'entities.sector = "Financials"' * financials}
         sentiment.keep = "negative"
         market = {{ prices = "{DATA}/prices/us.parquet", benchmark = "^GSPC" }}
         {more}

@@ -108,6 +108,14 @@ class MatchAbout(Message, stage="topics", needs="gpu"):
     """Score each article against the study's `about`."""
 
 
+class PlanUnseen(Message, stage="topics"):
+    """Batch the articles that the topic model and `about` did not learn from."""
+
+
+class JudgeAbout(Batch, stage="topics", needs="gpu"):
+    """Score these articles by what `about` came to mean on earlier ones."""
+
+
 class FitCollection(Message, stage="topics"):
     """Fit a topic model on a collection's news, and make it the collection's model."""
 
@@ -157,6 +165,10 @@ class ReadPrices(Message, stage="market"):
     """Check the price files, and store them as one table."""
 
 
+class ReadFactors(Message, stage="market"):
+    """Check Kenneth French's files, and store them as one table."""
+
+
 class PlanFetches(Message, stage="market"):
     """Start a job for each ticker whose prices must come from Yahoo."""
 
@@ -173,12 +185,39 @@ class BuildEvents(Message, stage="integration"):
     """Find day 0, merge repeats, and line up the returns."""
 
 
+class PlanGarch(Message, stage="impact"):
+    """Batch the events, since each GARCH fit is a search of its own."""
+
+
+class FitGarch(Message, stage="impact"):
+    """Fit these rows of the study's events."""
+
+    start: int
+    stop: int
+
+
 class MeasureImpact(Message, stage="impact"):
     """Compute abnormal returns, and test each window."""
 
 
+class ExplainImpact(Message, stage="impact"):
+    """Find where the result comes from, and try it on other dates, models and horizons."""
+
+
+class ScanImpact(Message, stage="impact"):
+    """Test each topic and tone."""
+
+
 class WriteReport(Message, stage="report"):
     """Write the report and the tables."""
+
+
+class WriteReturns(Message, stage="report"):
+    """Write the two tables that have many rows for each event."""
+
+
+class WriteScan(Message, stage="report"):
+    """Write a scan's ranking, picture and report."""
 
 
 class SplitTexts(Message, stage="sentiment"):

@@ -19,18 +19,19 @@ def plan(request: StudyRequest | ScoreRequest) -> Plan:
     study = request.study
     steps: list[tuple[object, list[type[m.Message]]]] = [
         # Every file is read first, so that a mistake in one shows in seconds.
-        (study.events, [m.ReadEvents]),
-        (study.news, [m.ReadCompanies, m.ReadPrices]),
-        (study.events, [m.ReadPrices]),
+        (True, [m.ReadCompanies if study.news else m.ReadEvents, m.ReadPrices]),
+        (request.factors, [m.ReadFactors]),
         (request.news, [m.ReadNews]),
         (study.news, [m.GatherCorpus]),
         (study.topics, [m.PlanTopics]),
+        (study.topics and (study.point_in_time or request.snapshot), [m.PlanUnseen]),
         (study.news, [m.PlanMentions]),
         (study.sentiment, [m.PlanTones]),
         (study.market.from_yahoo, [m.PlanFetches]),
         (True, [m.BuildEvents]),
-        (True, [m.MeasureImpact]),
-        (True, [m.WriteReport]),
+        (study.impact.model == "garch", [m.PlanGarch]),
+        (True, [m.ScanImpact] if request.scan else [m.MeasureImpact, m.ExplainImpact]),
+        (True, [m.WriteScan] if request.scan else [m.WriteReport, m.WriteReturns]),
     ]
     return [step for wanted, step in steps if wanted]
 

@@ -30,13 +30,18 @@ class StudyRequest(Contract):
     companies: Upload | None = None
     events: Upload | None = None
     prices: tuple[Upload, ...] = ()
+    factors: tuple[Upload, ...] = ()
+    exclusions: Upload | None = None
     snapshot: Snapshot | None = None
+    scan: bool = False
+    """Measure each topic and tone by itself."""
     ongoing: bool = False
     """More prices are to come, so an event whose window they do not reach yet is pending."""
 
     @property
     def uploads(self) -> list[Upload]:
-        return list(filter(None, (*self.news, self.companies, self.events, *self.prices)))
+        single = self.companies, self.events, self.exclusions
+        return list(filter(None, (*self.news, *single, *self.prices, *self.factors)))
 
 
 parsed_request = lru_cache(64)(StudyRequest.model_validate_json)

@@ -1,6 +1,7 @@
 """What `results.json` holds, and how its numbers are shown."""
 
 import math
+from datetime import date
 from enum import StrEnum
 
 from nia.contracts.base import Contract
@@ -9,6 +10,17 @@ from nia.contracts.study import Study
 
 PENDING = "pending: its window ends after the last price"
 """The `reason` of an event that a later run will measure."""
+
+
+FEWEST_EVENTS = 10
+"""Below this, a t test rests on returns being normal, which they are not."""
+LEVEL = 0.05
+TABLES = (
+    *("topics", "articles", "mentions", "events", "set_aside", "abnormal_returns", "cars"),
+    *("windows", "curve", "robustness", "placebo", "groups", "regression", "drivers", "activity"),
+    *("long_run", "portfolios", "scan"),
+)
+"""The CSV files that a study or a scan may write."""
 
 
 class Dropped(StrEnum):
@@ -21,6 +33,10 @@ class Dropped(StrEnum):
     SHORT_HISTORY = "short history"
     MISSING_RETURNS = "missing returns"
     SUSPECT_PRICES = "suspect prices"
+    DELISTED = "delisted"
+    NO_FACTORS = "no factors"
+    CONFOUNDED = "confounded"
+    PRICE_MOVE = "price move"
     TOO_SOON = "too soon"
 
     def because(self, detail: str) -> str:
@@ -42,12 +58,16 @@ class Summary(Contract):
     parameters: Study
     timezone: str | None
     """Of the times that carried no zone."""
+    learnt_through: date | None
+    """Point in time: the last day whose news the topic model and `about` learnt from."""
     inputs: dict[str, str]
     """Each file's SHA-256."""
     versions: dict[str, str]
     funnel: list[FunnelStep]
     seconds: dict[str, float]
-    windows: list[dict[str, int | float | None]]
+    windows: list[dict[str, int | float | None]] = []
+    ranking: list[dict[str, int | float | str | None]] = []
+    """Of a scan: the rows of `scan.csv`."""
 
 
 class Precedent(Contract):

@@ -1,17 +1,62 @@
 """The study file's sections."""
 
+import re
 from datetime import date
 from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    StrictBool,
+    StringConstraints,
+    Tag,
+    model_validator,
+)
 
 from nia.contracts.base import Contract
 from nia.contracts.stream import Name
 
+FACTORS = {
+    "capm": ("mkt_rf",),
+    "ff3": ("mkt_rf", "smb", "hml"),
+    "carhart": ("mkt_rf", "smb", "hml", "mom"),
+    "ff5": ("mkt_rf", "smb5", "hml", "rmw", "cma"),
+}
+"""The models that need Kenneth French's files. His five-factor file has its own size factor."""
+ModelName = Literal[
+    "market",
+    "scholes_williams",
+    "garch",
+    "market_adjusted",
+    "mean",
+    "capm",
+    "ff3",
+    "carhart",
+    "ff5",
+]
+
 
 def _lower(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
+
+
+def _joined(value: object) -> object:
+    return re.sub(r"[ -]", "_", value) if isinstance(value, str) else value
+
+
+def _exclusions(value: object) -> object:
+    if isinstance(value, str) and not re.fullmatch(r"[\d/.-]+", value):
+        return value  # a file's name
+    given = value if isinstance(value, list | tuple) else [value]
+    return [{"date": one} if isinstance(one, date | str) else one for one in given]
+
+
+def _by_type(kind: type) -> Discriminator:
+    """Choose a union's side by the value's type, so that an error speaks of that side alone."""
+    return Discriminator(lambda value: "is" if isinstance(value, kind) else "is not")
 
 
 def _listed(value: object) -> object:
@@ -38,6 +83,7 @@ Windows = Annotated[
 AnyCase = BeforeValidator(_lower)
 OneOrMany = BeforeValidator(_listed)
 NotEmpty = Field(min_length=1)
+Loss = Annotated[float, Field(gt=-1, le=1)]
 
 
 class News(Contract):
@@ -82,14 +128,14 @@ class Entities(Contract):
 
 
 class Sentiment(Contract):
-    keep: Annotated[Literal["negative", "positive"] | None, AnyCase] = None
+    keep: Annotated[Literal["negative", "neutral", "positive"] | None, AnyCase] = None
     threshold: Annotated[Literal["mean"] | Annotated[float, Field(ge=-1, le=1)] | None, AnyCase] = (
         None
     )
 
     @model_validator(mode="after")
     def _threshold_needs_a_side(self) -> Self:
-        if self.threshold is not None and not self.keep:
+        if self.threshold is not None and self.keep not in ("negative", "positive"):
             raise ValueError('`threshold` needs keep = "negative" or "positive"')
         return self
 
@@ -101,16 +147,29 @@ class Events(Contract):
 
 class Market(Contract):
     prices: Text = "yahoo"
-    benchmark: Code | None = None
+    benchmark: Annotated[
+        Annotated[dict[Code, Code], Tag("is")] | Annotated[Code | None, Tag("is not")],
+        _by_type(dict),
+    ] = None
+    """One for the study, or one for each exchange."""
     exchange: Code | None = None
+    factors: Annotated[tuple[Text, ...], OneOrMany] = ()
+    real_moves: Annotated[tuple[Code, ...], OneOrMany] = ()
+    """Tickers whose jumps are no splits or slips, whatever they look like."""
 
     @property
     def from_yahoo(self) -> bool:
         return self.prices.lower() == "yahoo"
 
 
+class Exclusion(Contract):
+    date: date
+    ticker: Code = ""
+    """Empty for every company."""
+
+
 class Impact(Contract):
-    model: Annotated[Literal["market"], AnyCase] = "market"
+    model: Annotated[ModelName, BeforeValidator(_joined), AnyCase] = "market"
     returns: Annotated[Literal["simple", "log"], AnyCase] = "simple"
     estimation: Window = (-250, -21)
     min_gap: int = Field(default=20, ge=0)
@@ -118,6 +177,20 @@ class Impact(Contract):
         (-1, 1), (0, 0), (-5, 5), (-10, 10), (-20, 20), (-20, -11), (-10, 0), (0, 10), (11, 20),
     )  # fmt: skip
     preset: Annotated[Literal["nia-paper"] | None, AnyCase] = None
+    horizons: Annotated[
+        tuple[Annotated[int, Field(ge=1, le=2500)], ...], OneOrMany, Field(max_length=10)
+    ] = ()
+    features: Annotated[tuple[Text, ...], OneOrMany, Field(max_length=30)] | None = None
+    price_moves: Annotated[Literal["apart", "keep"], AnyCase] = "apart"
+    exclude_dates: Annotated[
+        Annotated[Text, Tag("is")] | Annotated[tuple[Exclusion, ...], Tag("is not")],
+        _by_type(str),
+        BeforeValidator(_exclusions),
+    ] = ()
+    delisting_return: Annotated[
+        Annotated[dict[Code, Loss], Tag("is")] | Annotated[Loss | None, Tag("is not")],
+        _by_type(dict),
+    ] = None
 
     @model_validator(mode="before")
     @classmethod
@@ -146,9 +219,14 @@ class Impact(Contract):
         return min(start for start, _ in self.windows), max(end for _, end in self.windows)
 
     @property
-    def days(self) -> range:
-        """Every day that the study reads, from the estimation window's first."""
-        return range(self.estimation[0], self.span[1] + 1)
+    def reach(self) -> tuple[int, int]:
+        """The first and the last day that the study reads."""
+        return self.estimation[0], max(self.span[1], *self.horizons, 0)
+
+
+class Scan(Contract):
+    later_from: date | None = None
+    """The first day of the period that checks what the earlier one found."""
 
 
 class Live(Contract):
@@ -163,6 +241,10 @@ class Profile(Contract):
     """A study file's sections, none of them required."""
 
     name: Text = "Event study"
+    point_in_time: Annotated[
+        Annotated[StrictBool, Tag("is")] | Annotated[date, Tag("is not")], _by_type(bool)
+    ] = False
+    """A date is the last whose news the models learn from."""
     news: News | None = None
     topics: Topics | None = None
     entities: Entities = Field(default_factory=Entities)
@@ -170,6 +252,7 @@ class Profile(Contract):
     events: Events | None = None
     market: Market = Field(default_factory=Market)
     impact: Impact = Field(default_factory=Impact)
+    scan: Scan = Field(default_factory=Scan)
     live: Live = Field(default_factory=Live)
 
 
@@ -186,5 +269,10 @@ class Study(Profile):
             raise ValueError(
                 "[events] takes the place of [news], [topics], [entities] and [sentiment]; "
                 "remove it or them"
+            )
+        if self.impact.model in FACTORS and not self.market.factors:
+            raise ValueError(
+                f"[impact] model {self.impact.model} needs [market] factors: the daily files of "
+                "Kenneth French's data library, as downloaded"
             )
         return self

@@ -119,6 +119,11 @@ def opened(db: sa.Connection, name: str, profile: StudyRequest | None = None) ->
     return existing(db, name)
 
 
+def as_first_told(name: str, through: int) -> sa.ColumnElement[bool]:
+    """Each article's first entry, whatever was corrected or retracted since."""
+    return (entries.c.collection == name) & (entries.c.id <= through) & (entries.c.edition == 1)
+
+
 def held(name: str, through: int | None = None) -> sa.ColumnElement[bool]:
     """The entries that are a collection's articles: now, or once it had that entry."""
     latest: sa.ColumnElement[bool] = entries.c.superseded_by.is_(None)

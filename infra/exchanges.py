@@ -28,40 +28,48 @@ EXCHANGES = {
     "XBOM": (".BO", "^BSESN"),
     "XNZE": (".NZ", "^NZ50"),
     "BVMF": (".SA", "^BVSP"),
+    "24/7": ("-USD", "BTC-USD"),
+    "24/5": ("=X", None),
 }
 NEW_YORK = "America/New_York"
 _BY_ENDING = {ending: name for name, (ending, _) in EXCHANGES.items()} | {
     ".NS": "XBOM",
     ".SZ": "XSHG",
 }
+_ENDING = re.compile(r"\..*|=X$|-(?:USD[TC]?|EUR|GBP|JPY|AUD|CAD|BTC)$|$")
 _SHARE_CLASS = re.compile(r"[./ ](?=[ABC]$)")
 
 
 def symbol(ticker: str, exchange: str | None = None) -> str:
     """One spelling of a ticker: BRK.B is BRK-B, and CBA on XASX is CBA.AX."""
     ticker = _SHARE_CLASS.sub("-", ticker.strip().upper())
-    is_bare = "." not in ticker and not ticker.startswith("^")
+    is_bare = not _ending(ticker) and not ticker.startswith("^")
     return ticker + EXCHANGES[exchange][0] if is_bare and exchange in EXCHANGES else ticker
 
 
 def exchange_of(ticker: str, market: Market) -> str | None:
-    _, dot, ending = symbol(ticker).partition(".")
-    return market.exchange or _BY_ENDING.get(dot + ending)
+    ending = _ending(symbol(ticker))
+    return market.exchange or _BY_ENDING.get("-USD" if ending.startswith("-") else ending)
 
 
-def home_market(tickers: Iterable[str], study: Study) -> dict[str, str | None]:
-    """The benchmark, and the zone of times that carry none, as given or as the tickers imply."""
-    market, source = study.market, study.news or study.events
-    exchanges = sorted({exchange_of(ticker, market) or "" for ticker in tickers} - {""})
+def benchmark_of(exchange: str, market: Market) -> str | None:
+    """As given, or the exchange's usual index."""
+    given = market.benchmark
+    if named := given.get(exchange) if isinstance(given, dict) else given:
+        return named
+    if exchange not in EXCHANGES and str(calendar_type(exchange).tz) == NEW_YORK:
+        exchange = "XNYS"
+    return EXCHANGES.get(exchange, ("", None))[1]
+
+
+def local_zone(tickers: Iterable[str], study: Study) -> str | None:
+    """The zone of times that carry none: as given, or the one that the tickers share."""
+    source = study.news or study.events
+    exchanges = {exchange_of(ticker, study.market) or "" for ticker in set(tickers)} - {""}
     zones = {str(calendar_type(exchange).tz) for exchange in exchanges}
-    usual = {EXCHANGES.get(e, ("", ""))[1] for e in exchanges} if zones != {NEW_YORK} else {"^GSPC"}
-    if not (benchmark := market.benchmark or _only(usual)):
-        raise InputError(
-            "Set [market] benchmark: nia knows no one index for the tickers' exchanges "
-            f"({', '.join(exchanges) or 'unknown; set [market] exchange too'})."
-        )
-    zone = source.timezone.key if source and source.timezone else _only(zones)
-    return {"benchmark": benchmark, "zone": zone}
+    if source and source.timezone:
+        return source.timezone.key
+    return min(zones) if len(zones) == 1 else None
 
 
 def calendar_type(exchange: str) -> Any:
@@ -77,5 +85,5 @@ def calendar_type(exchange: str) -> Any:
         ) from None
 
 
-def _only(values: set[str]) -> str | None:
-    return min(values) if len(values) == 1 else None
+def _ending(ticker: str) -> str:
+    return next(_ENDING.finditer(ticker))[0]

@@ -19,17 +19,25 @@ def corpus(run: Run) -> Query:
     return sa.select(members.c.revision).filter_by(key=run.pins["corpus"])
 
 
+def learnt_from(run: Run) -> Query:
+    """The articles that the topic model and `about` learn from."""
+    return sa.select(members.c.revision).filter_by(key=run.pins.get("learning", run.pins["corpus"]))
+
+
 def on_topic(run: Run) -> Query:
-    topics = run.study.topics
+    topics, chosen = run.study.topics, corpus(run)
+    if "learning" in run.pins:
+        chosen = chosen.where(members.c.revision.not_in(learnt_from(run).correlate(None)))
+    # A model may also have judged articles that lie outside this study.
     if topics and topics.about:
-        return sa.select(matches.c.revision).filter_by(key=run.pins["about"], selected=True)
+        matching = sa.select(matches.c.revision).filter_by(key=run.pins["about"], selected=True)
+        return chosen.where(members.c.revision.in_(matching))
     if topics and topics.ids:
         assigned = sa.select(assignments.c.revision).filter_by(key=run.pins["topics"])
-        # A collection's model also has the articles that lie outside this study.
-        return assigned.where(
-            assignments.c.topic.in_(topics.ids), assignments.c.revision.in_(corpus(run))
+        return chosen.where(
+            members.c.revision.in_(assigned.where(assignments.c.topic.in_(topics.ids)))
         )
-    return corpus(run)
+    return chosen
 
 
 def pairs(run: Run, revisions: Sequence[int] | None = None) -> Query:
@@ -47,7 +55,7 @@ def pairs(run: Run, revisions: Sequence[int] | None = None) -> Query:
 
 
 def toned_pairs(run: Run) -> Query:
-    """Those pairs with their tone, and whether it passes `[sentiment]`."""
+    """Those pairs with their article and their tone, and whether it passes `[sentiment]`."""
     same = (tones.c.revision == mentions.c.revision) & (tones.c.ticker == mentions.c.ticker)
     scored = pairs(run).outerjoin_from(
         mentions, tones, same & (tones.c.key == run.pins.get("tones", ""))
@@ -59,27 +67,34 @@ def toned_pairs(run: Run) -> Query:
     elif wanted.threshold is None:
         kept = tones.c.label == wanted.keep
     else:
-        mean = sa.func.avg(tones.c.score).over()
+        so_far = articles.c.published if run.study.point_in_time else None
+        mean = sa.func.avg(tones.c.score).over(order_by=so_far)
         threshold = mean if wanted.threshold == "mean" else wanted.threshold
         kept = tones.c.score < threshold if wanted.keep == "negative" else tones.c.score > threshold
     kept = sa.func.coalesce(kept, False, type_=sa.Boolean)
-    return scored.add_columns(tones.c.score.label("sentiment"), tones.c.label, kept.label("kept"))
+    return scored.join(articles, articles.c.revision == mentions.c.revision).add_columns(
+        *(tones.c.score.label("sentiment"), tones.c.label, kept.label("kept")),
+        *(articles.c.id.label("article_id"), *articles.c["published", "date_only", "title"]),
+    )
 
 
 def mentioned(run: Run, store: Store) -> "pd.DataFrame":
-    """`toned_pairs`, with each article's id, time and title."""
-    query = toned_pairs(run).join(articles, articles.c.revision == mentions.c.revision)
-    columns = (articles.c.id.label("article_id"), *articles.c["published", "date_only", "title"])
-    return store.frame(query.add_columns(*columns).order_by(*IN_ORDER, mentions.c.ticker))
+    return store.frame(toned_pairs(run).order_by(*IN_ORDER, mentions.c.ticker))
 
 
 def candidates(run: Run, store: Store) -> "pd.DataFrame":
     """What may become an event: a `ticker`, when `published`, and any `reason` to drop it."""
     if run.study.events:
         return store.artefacts.get_frame(run.pins["listed_events"])
-    found = mentioned(run, store)
-    columns = ["ticker", "published", "date_only", "article_id", "title", "sentiment"]
-    return found.loc[found["kept"], columns].assign(reason="").reset_index(drop=True)
+    found = mentioned(run, store).query("kept").rename(columns={"label": "tone"})
+    topics = sa.select(*assignments.c["revision", "topic"]).where(
+        assignments.c.key == run.pins.get("topics", ""),
+        assignments.c.revision.in_(pairs(run).with_only_columns(mentions.c.revision)),
+    )
+    found = found.merge(store.frame(topics), "left", "revision").astype({"topic": "Int64"})
+    found = found.join(store.artefacts.get_frame(run.pins["sectors"]), "ticker")
+    described = ["article_id", "title", "sentiment", "tone", "relevance", "topic", "sector"]
+    return found[["ticker", "published", "date_only", *described]].assign(reason="")
 
 
 def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -> list[int]:

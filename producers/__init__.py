@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nia.producers.client import Result, run
+    from nia.producers.client import Result, run, scan
 
-__all__ = ["Result", "run"]
+__all__ = ["Result", "run", "scan"]
 
 
 def __getattr__(name: str) -> object:

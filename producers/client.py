@@ -1,20 +1,20 @@
-"""Run a study from Python."""
+"""Run a study or a scan from Python."""
 
 import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import ScoreRequest, StudyRequest
-from nia.contracts.results import Summary
+from nia.contracts.results import TABLES, Summary
 from nia.contracts.study import Study
 from nia.infra.deployment import attached
 from nia.producers.outputs import check_table, prepare, write_all
+from nia.producers.scanning import unselective, write_studies
 from nia.producers.study_file import read_study, study_request, upload
 
 if TYPE_CHECKING:
@@ -23,40 +23,44 @@ if TYPE_CHECKING:
     from nia.infra.store import Store
     from nia.producers.session import Session, Watcher
 
-_TEXT_COLUMNS = ("id", "article_id", "articles", "ticker", "title", "label", "words")
-
-
-def _table(name: str) -> "cached_property[pd.DataFrame]":
-    def read(result: "Result") -> "pd.DataFrame":
-        import pandas as pd
-
-        from nia.infra.tables.writer import without_guards
-
-        content = io.BytesIO(result.files[f"{name}.csv"])
-        # "NA" and "0700" are tickers.
-        types = dict.fromkeys(_TEXT_COLUMNS, "str")
-        frame = pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
-        return without_guards(frame)
-
-    return cached_property(read)
+_TEXT_COLUMNS = (
+    "id",
+    "article_id",
+    "articles",
+    "ticker",
+    "title",
+    "label",
+    "words",
+    "group",
+    "term",
+)
 
 
 @dataclass
 class Result:
-    """A finished study. Each table is the CSV file of its name, as a DataFrame."""
+    """A finished study or scan. Each CSV file is an attribute of its name, as a DataFrame."""
 
     summary: Summary
     files: dict[str, bytes] = field(repr=False)
 
-    windows = _table("windows")
-    curve = _table("curve")
-    events = _table("events")
-    cars = _table("cars")
-    abnormal_returns = _table("abnormal_returns")
-    topics = _table("topics")
-    articles = _table("articles")
-    mentions = _table("mentions")
-    set_aside = _table("set_aside")
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *(name for name in TABLES if f"{name}.csv" in self.files)]
+
+    def __getattr__(self, name: str) -> "pd.DataFrame":
+        if name not in TABLES or f"{name}.csv" not in self.files:
+            raise AttributeError(f"This result has no table named {name}.")
+        import pandas as pd
+
+        from nia.infra.tables.writer import without_guards
+
+        content = io.BytesIO(self.files[f"{name}.csv"])
+        # "NA" and "0700" are tickers.
+        types = dict.fromkeys(_TEXT_COLUMNS, "str")
+        frame = without_guards(
+            pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
+        )
+        setattr(self, name, frame)
+        return frame
 
 
 def run(
@@ -74,6 +78,25 @@ def run(
         return result_of(started, work.store, folder)
 
 
+def scan(
+    study: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    watch: "Watcher | None" = None,
+) -> Result:
+    """Rank every topic and tone of a study file's news. With `out`, write a study file for each."""
+    path, folder = Path(study), None if out is None else Path(out)
+    parameters = unselective(read_study(path), path)
+    with session() as work:
+        request = request_for(parameters, path, folder, work.store)
+        started = work.submit(request.model_copy(update={"scan": True}))
+        work.complete(started, watch)
+        result = result_of(started, work.store, folder)
+    if folder:
+        write_studies(parameters, result.summary, path.parent, folder / "studies")
+    return result
+
+
 def score_file(texts: Path, out: Path, *, watch: "Watcher | None" = None) -> int:
     """Write `texts` to `out` with a `label` and a `score`, and return how many rows have one."""
     check_table(out)
@@ -81,7 +104,7 @@ def score_file(texts: Path, out: Path, *, watch: "Watcher | None" = None) -> int
     with session() as work:
         request = ScoreRequest(texts=upload(texts, str(texts), work.store.artefacts), out=out.name)
         pins = work.complete(work.submit(request), watch)
-        out.write_bytes(work.store.artefacts.get(pins["outputs"][out.name]))
+        out.write_bytes(work.store.artefacts.get(pins["output"]))
     return int(pins["scored"])
 
 
@@ -101,9 +124,8 @@ def request_for(
 
     request, snapshot = study_request(study, path.parent, store.artefacts), None
     if out:
-        tables = [name for name, kind in vars(Result).items() if isinstance(kind, cached_property)]
         inputs = [path.parent / given.name for given in request.uploads]
-        prepare([out / f"{name}.csv" for name in tables], inputs)
+        prepare([out / f"{name}.csv" for name in TABLES], inputs)
     if study.news and study.news.collection:
         with store.database.connect() as db:
             snapshot = collection.existing(db, study.news.collection).snapshot(db)
@@ -116,7 +138,9 @@ def request_for(
 
 
 def result_of(run: int, store: "Store", out: Path | None) -> Result:
-    files = {name: store.artefacts.get(key) for name, key in store.run(run).pins["outputs"].items()}
+    files = {
+        name: store.artefacts.get(key) for name, key in store.run(run).pinned("outputs").items()
+    }
     if out:
         write_all(files, out)
     return Result(Summary.model_validate_json(files["results.json"]), files)

@@ -89,7 +89,7 @@ def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> S
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
         topics=Topics(method=(given.topics or Topics()).method),
         entities=given.entities,
-        market=Market(exchange=given.market.exchange, benchmark="none"),
+        market=Market(exchange=given.market.exchange),
         live=given.live,
     )
     return study_request(study, folder, artefacts)

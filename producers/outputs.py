@@ -43,6 +43,9 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def write_all(files: Mapping[str, bytes], folder: Path) -> None:
+    """An earlier run's figure that this one lacks would pass for this one's, so it goes."""
+    for name in {"curve.svg", "placebo.svg"} - set(files) if "windows.csv" in files else ():
+        (folder / name).unlink(missing_ok=True)
     for name, content in files.items():
         with replacing(folder / name) as file:
             file.write(content)

@@ -100,9 +100,7 @@ def _start(row: Any, store: Store, broker: Broker) -> None:
 def _is_current(request: StudyRequest, finished: int, store: Store) -> bool:
     """Yahoo has new prices each day."""
     (created,) = store.values(sa.select(runs.c.created).filter_by(id=finished))
-    is_stale = (
-        request.study.market.from_yahoo and created.astimezone().date() < now().astimezone().date()
-    )
+    is_stale = request.study.market.from_yahoo and created.date() < now().date()
     return request == store.run(finished).request and not is_stale
 
 

@@ -48,8 +48,11 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
             raise InputError(f"{key} names one file, but {pattern!r} matches {len(found)}.")
         return found[0]
 
+    excluded = study.impact.exclude_dates
     return StudyRequest(
         study=study,
+        factors=uploads("[market] factors", *study.market.factors),
+        exclusions=one("[impact] exclude_dates", excluded if isinstance(excluded, str) else None),
         companies=one("[entities] companies", study.entities.companies),
         events=one("[events] file", study.events.file if study.events else None),
         prices=() if study.market.from_yahoo else uploads("[market] prices", study.market.prices),
@@ -90,9 +93,12 @@ def _matching(folder: Path, pattern: str, key: str) -> list[str]:
 
 
 def _explain(error: ErrorDetails) -> str:
-    place = [part for part in error["loc"] if isinstance(part, str)][:2]
+    path = [part for part in error["loc"] if isinstance(part, str)]
+    place = path[:2]
     section = _section(place[0]) if place else None
     where = " ".join([f"[{place[0]}]", *place[1:]] if section else place[:1])
+    if len(path) > 2 and error["type"] in ("extra_forbidden", "missing"):
+        return f'{where}: write each like 2008-09-15, or {{ date = 2008-09-15, ticker = "BAC" }}.'
     if error["type"] == "extra_forbidden":
         keys = [field.alias or name for name, field in (section or Study).model_fields.items()]
         close = difflib.get_close_matches(place[-1].lower(), keys, 1)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -11,12 +11,14 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column, Table
 
 from nia.contracts.errors import RunError
-from nia.contracts.results import Summary, percent, probability
+from nia.contracts.results import FEWEST_EVENTS, Summary, percent, probability
 
 if TYPE_CHECKING:
     from nia.infra.progress import StageProgress
     from nia.producers.importing import Imported
     from nia.producers.session import Watcher
+
+SCAN_ROWS = 15
 
 
 @contextmanager
@@ -80,23 +82,37 @@ def show(summary: Summary) -> None:
     for step in summary.funnel:
         funnel.add_row(step.label, f"{step.count:,}", step.unit)
     console.print(funnel)
-    names = ("n", "MCAR", "Median", "95% interval", "p", "Adj. p", "K-P p")
-    windows = Table(
-        "Window",
-        *(Column(name, justify="right") for name in names),
-        box=box.SIMPLE_HEAD,
-        padding=(0, 0, 0, 1),
-        show_edge=False,
-    )
-    for row in summary.windows:
-        windows.add_row(
-            f"[{row['start']}, {row['end']}]",
-            str(row["n"]),
-            *(percent(row[name]) for name in ("mcar", "median")),
-            f"{percent(row['ci_low'])}, {percent(row['ci_high'])}",
-            *(probability(row[name]) for name in ("p_value", "p_adjusted", "p_kolari_pynnonen")),
-        )
-    if summary.windows[0]["n"]:
-        console.print(windows, "")
+    rows = _ranking(summary) if summary.ranking else _windows(summary)
+    if rows.row_count:
+        console.print(rows, "")
     console.print(f"{summary.headline}.", style="bold")
-    console.print(summary.finding, *summary.notes, sep="\n")
+    console.print(summary.finding, *map(printable, summary.notes), sep="\n")
+
+
+def _windows(summary: Summary) -> Table:
+    windows = _tight(["Window"], ["n", "MCAR", "Median", "95% interval", "p", "Adj. p", "K-P p"])
+    for row in (row for row in summary.windows if row["n"]):
+        tested = [f"{percent(row['ci_low'])}, {percent(row['ci_high'])}"]
+        tested += [probability(row[p]) for p in ("p_value", "p_adjusted", "p_kolari_pynnonen")]
+        windows.add_row(
+            *(f"[{row['start']}, {row['end']}]", str(row["n"])),
+            *(percent(row[name]) for name in ("mcar", "median")),
+            *(tested if (row["n"] or 0) >= FEWEST_EVENTS else ["n/a"] * len(tested)),
+        )
+    return windows
+
+
+def _ranking(summary: Summary) -> Table:
+    ranking = _tight(["Topic", "Tone"], ["n", "MCAR", "q", "Later check"])
+    rows: list[Any] = [row for row in summary.ranking[:SCAN_ROWS] if row["p_value"] is not None]
+    for row in rows:
+        ranking.add_row(
+            *(printable(f"{row['topic']}: {row['label']}"), row["tone"], str(row["n"])),
+            *(percent(row["mcar"]), probability(row["q_value"]), row["check"]),
+        )
+    return ranking
+
+
+def _tight(words: list[str], numbers: list[str]) -> Table:
+    columns = (Column(name, justify="right", no_wrap=True) for name in numbers)
+    return Table(*words, *columns, box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), show_edge=False)

@@ -5,8 +5,10 @@ import gzip
 import io
 import json
 import re
+import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePath
@@ -22,6 +24,8 @@ from nia.infra.tables.text import decode
 
 HEADER_WITHIN = 50
 """Lines. Titles and notes may stand above the header."""
+# zipfile raises RuntimeError for a password, or a compression that it lacks.
+_DAMAGE = (pa.ArrowException, OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError)
 csv.field_size_limit(MAX_FILE_BYTES)
 
 
@@ -87,17 +91,32 @@ class Table:
 
 
 def read_table(name: str, content: bytes, layout: Layout) -> Table:
+    return table_of(name, *unpack(name, content), layout)
+
+
+def unpack(name: str, content: bytes) -> tuple[str, bytes]:
+    """The ending that names the file's format, and its content out of any gzip or zip."""
     path = PurePath(name.lower())
-    try:
+    with _intact(name):
         if path.suffix == ".gz":
             content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_FILE_BYTES + 1)
             path = path.with_suffix("")
-        _check_size(name, len(content))
-        if path.suffix not in FORMATS:
-            raise InputError(f"{name}: the name must end in one of {', '.join(FORMATS)}.")
-        table = FORMATS[path.suffix](name, content, layout)
-    except (pa.ArrowException, OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is damaged, or not what its name says: {error}") from error
+        elif path.suffix == ".zip":
+            archive = zipfile.ZipFile(io.BytesIO(content))
+            files = [n for n in archive.namelist() if not re.search(r"^__MACOSX/|/$", n)]
+            if len(files) != 1:
+                raise InputError(f"{name} must hold one file, and holds {len(files)}. Unpack it.")
+            content = archive.open(files[0]).read(MAX_FILE_BYTES + 1)
+            path = PurePath(files[0].lower())
+    _check_size(name, len(content))
+    return path.suffix, content
+
+
+def table_of(name: str, ending: str, content: bytes, layout: Layout) -> Table:
+    if ending not in FORMATS:
+        raise InputError(f"{name}: the name must end in one of {', '.join(FORMATS)}.")
+    with _intact(name):
+        table = FORMATS[ending](name, content, layout)
     if missing := layout.missing(table.frame.columns):
         if table.frame.columns.empty:
             table.refuse_problems()
@@ -110,6 +129,14 @@ def read_table(name: str, content: bytes, layout: Layout) -> Table:
     table.frame = table.frame.drop(columns=outranked).rename(columns=names)
     table.written_as = {ours: theirs for theirs, ours in names.items()}
     return table
+
+
+@contextmanager
+def _intact(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _DAMAGE as error:
+        raise InputError(f"{name} is damaged, or not what its name says: {error}") from error
 
 
 def _check_size(name: str, size: int) -> None:

@@ -30,6 +30,18 @@ def run(study: StudyFile, out: Folder = None) -> None:
 
 
 @app.command()
+def scan(study: StudyFile, out: Folder = None) -> None:
+    """Rank every topic and tone of a study's news by its impact on prices."""
+    from nia.producers import client, terminal
+
+    out = out or OUT / f"{study.stem}-scan"
+    with terminal.progress() as watch:
+        result = client.scan(study, out, watch=watch)
+    terminal.show(result.summary)
+    print(f"\nReport: {out / 'report.html'}\nA study file for each row: {out / 'studies'}")
+
+
+@app.command()
 def demo(out: Folder = None) -> None:
     """Run two studies on generated news and prices: one with a planted effect, one with none."""
     from nia.infra.deployment import attached

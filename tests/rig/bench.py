@@ -43,7 +43,7 @@ class Bench:
         return self.store.run(run).pins
 
     def table(self, pins, name):
-        return pd.read_csv(io.BytesIO(self.store.artefacts.get(pins["outputs"][name])))
+        return pd.read_csv(io.BytesIO(self.store.artefacts.get(pins[f"outputs.{name}"])))
 
     def push(self, *changes, to="wire"):
         """Articles as dicts, and the ids to delete."""

@@ -2,6 +2,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
+import pandas as pd
 import sqlalchemy as sa
 
 from nia.contracts.base import fingerprint
@@ -10,7 +11,7 @@ from nia.contracts.messages import LinkArticles, PlanMentions, ReadCompanies
 from nia.contracts.requests import Upload
 from nia.contracts.study import Entities
 from nia.infra import funnel
-from nia.infra.exchanges import home_market
+from nia.infra.exchanges import local_zone
 from nia.infra.ledger import Outcome
 from nia.infra.schema import linked, mentions
 from nia.infra.store import Store
@@ -27,12 +28,11 @@ BATCH = 1500
 def choose_companies(job: ReadCompanies, store: Store) -> Outcome:
     run = store.run(job.run)
     study, upload = run.study, run.request.companies or _directory(store)
-    key = fingerprint("companies", VERSION, upload, study.entities, study.market, study.news)
+    key = fingerprint("company list", VERSION, upload, study.entities, study.market, study.news)
     if pins := store.product(key):
         return Outcome(pins=pins)
-    pins, tickers, set_aside = _chosen(store, upload, study.entities, study.market.exchange)
-    pins = pins | home_market(tickers, study)
-    pins["set_aside.companies"] = set_aside
+    pins, tickers, tables = _chosen(store, upload, study.entities, study.market.exchange)
+    pins = pins | tables | {"zone": local_zone(tickers, study)}
     return Outcome(products={key: pins}, pins=pins)
 
 
@@ -86,8 +86,8 @@ def _directory(store: Store) -> Upload:
 @lru_cache(maxsize=32)
 def _chosen(
     store: Store, upload: Upload, entities: Entities, exchange: str | None
-) -> tuple[dict[str, Any], list[str], str]:
-    """The pins that linking needs, the chosen tickers, and the key of the list's bad rows."""
+) -> tuple[dict[str, Any], list[str], dict[str, str]]:
+    """The pins that linking needs, the chosen tickers, and the pins that only a study needs."""
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
     companies = read_companies(table)
     tickers, everyone = chosen_tickers(companies, entities, exchange), entities.match == "all"
@@ -96,4 +96,6 @@ def _chosen(
         "tickers": tickers if everyone or entities.tickers or entities.sector else [],
         "mentions": fingerprint("mentions", VERSION, companies, everyone and tickers),
     }
-    return pins, tickers, store.artefacts.put_frame(table.set_aside())
+    sectors = pd.Series({company.ticker: company.sector for company in companies}, name="sector")
+    tables = {"set_aside.companies": table.set_aside(), "sectors": sectors.to_frame()}
+    return pins, tickers, {name: store.artefacts.put_frame(t) for name, t in tables.items()}

@@ -1,39 +1,62 @@
-"""Expected returns, fitted for all events at once."""
+"""Models of expected returns. Each is linear in series that all firms of an exchange share."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from nia.contracts.study import Impact
-from nia.workers.integration.panel import Panel
+from nia.contracts.study import FACTORS
+from nia.workers.integration.panel import Array, Panel
 
-Array = NDArray[np.float64]
-
-
-class Fit(NamedTuple):
-    alpha: Array
-    beta: Array
-    residuals: Array
-    """Over the estimation window. NaN where a return is missing."""
-    abnormal: Array
-    """Over the span of the event windows."""
-    market_deviation: Array
-    """Over that span: the market less its estimation mean, over the root sum of squares."""
+Scale = Callable[[Array], Array]
+"""From simple returns to those of the study."""
 
 
-def market_model(panel: Panel, impact: Impact) -> Fit:
-    """Ordinary least squares of the stock's return on the market's (MacKinlay, 1997)."""
-    first, last = impact.estimation
-    estimation, event = slice(last - first + 1), slice(impact.span[0] - first, None)
-    missing = np.isnan(panel.stock + panel.market)
-    stock, market = (np.where(missing, np.nan, side) for side in (panel.stock, panel.market))
-    stock_mean, market_mean = (np.nanmean(side[:, estimation], 1) for side in (stock, market))
-    deviation = market - market_mean[:, None]
-    squares = np.nansum(deviation[:, estimation] ** 2, 1)
-    beta = np.nansum(deviation[:, estimation] * stock[:, estimation], 1) / squares
-    errors = stock - stock_mean[:, None] - beta[:, None] * deviation
-    scaled = deviation[:, event] / np.sqrt(squares)[:, None]
-    return Fit(
-        stock_mean - beta * market_mean, beta, errors[:, estimation], errors[:, event], scaled
-    )
+class Model(NamedTuple):
+    less: Array
+    """Taken from the stock's return as it is."""
+    regressors: dict[str, Array]
+    instruments: Sequence[Array] | None = None
+
+
+def market(panel: Panel, scale: Scale) -> Model:
+    """MacKinlay (1997)."""
+    return Model(_all(panel, 0), {"alpha": _all(panel, 1), "beta": scale(panel.market)})
+
+
+def scholes_williams(panel: Panel, scale: Scale) -> Model:
+    """For shares that trade late: the market over three days is the instrument (1977)."""
+    padded = np.pad(np.nan_to_num(scale(panel.market)), ((0, 0), (1, 1)))
+    three_days = padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]
+    return market(panel, scale)._replace(instruments=[_all(panel, 1), three_days])
+
+
+def market_adjusted(panel: Panel, scale: Scale) -> Model:
+    return Model(scale(panel.market), {})
+
+
+def constant_mean(panel: Panel, scale: Scale) -> Model:
+    return Model(_all(panel, 0), {"alpha": _all(panel, 1)})
+
+
+def factor_model(names: Sequence[str], panel: Panel, scale: Scale) -> Model:
+    """Excess returns on a constant and French's factors, the first of which is the market's."""
+    riskless = panel.factor("rf")
+    excess = scale(panel.factor(names[0]) + riskless) - scale(riskless)
+    others = {name.rstrip("5"): scale(panel.factor(name)) for name in names[1:]}
+    return Model(scale(riskless), {"alpha": _all(panel, 1), "beta": excess, **others})
+
+
+def _all(panel: Panel, value: float) -> Array:
+    return np.full(panel.market.shape, value, float)
+
+
+MODELS: dict[str, Callable[[Panel, Scale], Model]] = {
+    "market": market,
+    "scholes_williams": scholes_williams,
+    "garch": market,  # `garch.py` replaces its coefficients and its variances
+    "market_adjusted": market_adjusted,
+    "mean": constant_mean,
+    **{name: partial(factor_model, factors) for name, factors in FACTORS.items()},
+}

@@ -1,62 +1,184 @@
-"""Tests of a window's cumulative abnormal returns."""
+"""The published tests of a window. Each gives its statistic and its two-sided p."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import stdtr, stdtrit
 
-from nia.workers.impact.models import Array
+from nia.workers.impact.dependence import design_effects
+from nia.workers.impact.fit import Fit, blocks
+from nia.workers.impact.headline import mean_test, two_sided
+from nia.workers.impact.ranks import Ranks, centred_ranks, rank_days
+from nia.workers.integration.panel import Array, Window
 
-
-class MeanTest(NamedTuple):
-    statistic: float
-    p_value: float
-    low: float
-    high: float
+Result = tuple[float, float]
+EXACT_UP_TO = 50
 
 
-def design_effects(residuals: Array, session: NDArray[np.int64], longest: int) -> Array:
-    """For windows of 1 to `longest` days: how much shared days raise the variance of a mean CAR.
+class Shared:
+    """What the tests of every window need."""
 
-    Two events whose days 0 lie k sessions apart share (length - k) days. Their covariance on such
-    a day is read from their estimation residuals, shifted by k so that the dates agree. Summing
-    the events of each day 0 first makes this linear in the number of events.
-    """
-    residuals = np.nan_to_num(residuals) / np.sqrt((~np.isnan(residuals)).sum(1, keepdims=True))
-    sessions, group = np.unique(session, return_inverse=True)
-    summed = np.zeros((len(sessions), width := residuals.shape[1]))
-    np.add.at(summed, group, residuals)
-    covariance = np.zeros(longest)
-    for lag in range(min(longest, width // 2)):
-        _, early, late = np.intersect1d(sessions + lag, sessions, True, return_indices=True)
-        products = np.vdot(summed[early, lag:], summed[late, : width - lag])
-        covariance[lag] = (2 if lag else 1) * products * width / (width - lag)
-    variance = np.cumsum(np.cumsum(covariance)) / np.arange(1, longest + 1)
-    # Chance can make the estimate negative; dependence is never allowed to narrow an interval.
-    return np.asarray(np.maximum(variance / np.vdot(residuals, residuals), 1))
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+        self.positive = np.count_nonzero(fit.residuals > 0, 1) / fit.count
+        self.observed = fit.observed.sum(0)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        return rank_days(self.fit)
 
 
-def mean_test(values: Array, design_effect: float) -> MeanTest:
-    """A t test of the mean, and its 95% interval, for values that are not independent.
+class Sample:
+    """The events that have a window."""
 
-    The spread across events gives the variance, so it rises with the news. With an average
-    correlation r, the design effect is 1 + (n - 1) r, and this is the deflator of Kolari and
-    Pynnönen (2010).
-    """
-    n = len(values)
-    if n < 2 or design_effect >= n * (1 - 1e-9) or np.ptp(values) == 0:
-        return MeanTest(np.nan, np.nan, np.nan, np.nan)
-    mean = values.mean()
-    error = np.sqrt(values.var(ddof=1) / n * design_effect * (n - 1) / (n - design_effect))
-    reach = stdtrit(n - 1, 0.975) * error
-    return MeanTest(mean / error, 2 * stdtr(n - 1, -abs(mean / error)), mean - reach, mean + reach)
+    def __init__(self, shared: Shared, window: Window) -> None:
+        self.shared, self.fit, self.window = shared, shared.fit, window
+        cars = self.fit.cars(window)
+        self.has = ~np.isnan(cars)
+        self.cars, self.n, self.days = cars[self.has], self.has.sum(), window[1] - window[0] + 1
+        self.standardised = self.cars / self.fit.forecast_errors(window)[self.has]
+        self.observed = shared.observed - self.fit.observed[~self.has].sum(0)
+        """On each day of the estimation window, how many of them have a residual."""
+
+    @cached_property
+    def design_effect(self) -> float:
+        """Of the standardised returns: 1 + (n - 1) times their mean correlation."""
+        return float(design_effects(self.fit, self.has / self.fit.sigma, self.days)[-1])
 
 
-def holm(p_values: Array) -> Array:
-    """Holm's (1979) correction for the number of tests. NaN is no test."""
-    order = np.argsort(p_values)
-    remaining = np.count_nonzero(~np.isnan(p_values)) - np.arange(len(order))
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * remaining), 1)
-    return adjusted
+def cross_sectional_t(sample: Sample) -> Result:
+    return _t(sample.cars)
+
+
+def brown_warner_1980(sample: Sample) -> Result:
+    """Variances from the estimation window, as if the events were independent."""
+    variances = (sample.fit.squares / (sample.fit.count - 1))[sample.has]
+    return _z(sample.cars.sum() / np.sqrt(sample.days * variances.sum()))
+
+
+def brown_warner_1985(sample: Sample) -> Result:
+    """The crude dependence adjustment: the variance of the mean residual, day by day."""
+    seen = sample.observed > 0
+    means = (sample.has.astype(np.float32) @ sample.fit.residuals)[seen] / sample.observed[seen]
+    statistic = sample.cars.mean() / np.sqrt(sample.days * means.var(ddof=1))
+    return statistic, two_sided(statistic, len(means) - 1)
+
+
+def patell(sample: Sample) -> Result:
+    """Patell (1976). A standardised return is t-distributed, so its variance is above one."""
+    freedom = sample.fit.freedom[sample.has].clip(3)
+    return _z(sample.standardised.sum() / np.sqrt((freedom / (freedom - 2)).sum()))
+
+
+def adjusted_patell(sample: Sample) -> Result:
+    """Kolari and Pynnönen (2010)."""
+    return _z(patell(sample)[0] / np.sqrt(sample.design_effect))
+
+
+def bmp(sample: Sample) -> Result:
+    """Boehmer, Musumeci and Poulsen (1991)."""
+    return _t(sample.standardised)
+
+
+def kolari_pynnonen(sample: Sample) -> Result:
+    """Their adjusted BMP (2010)."""
+    return _t(sample.standardised, sample.design_effect)
+
+
+def skewness_adjusted_t(sample: Sample) -> Result:
+    return skewness_adjusted(sample.cars)
+
+
+def skewness_adjusted(values: Array) -> Result:
+    """Hall's (1992) transformation, which grows with the mean however skewed the values are."""
+    n, t = len(values), mean_test(values).t
+    if np.isnan(t):
+        return t, t
+    scaled = (values - values.mean()) / values.std(ddof=1)
+    ratio, skew = t / np.sqrt(n), (scaled**2 @ scaled) / n
+    adjusted = ratio + skew * ratio**2 / 3 + skew**2 * ratio**3 / 27 + skew / (6 * n)
+    return np.sqrt(n) * adjusted, two_sided(np.sqrt(n) * adjusted, n - 1)
+
+
+def sign(sample: Sample) -> Result:
+    return _share_positive(sample, 0.5)
+
+
+def generalized_sign(sample: Sample) -> Result:
+    """Cowan (1992): against the share of positive residuals."""
+    return _share_positive(sample, sample.shared.positive[sample.has].mean())
+
+
+def corrado_rank(sample: Sample) -> Result:
+    """Corrado (1989), summed over the window's days as in Campbell and Wasley (1993)."""
+    ranks, start = sample.shared.ranks, sample.window[0] - sample.fit.impact.span[0]
+    summed = (sample.has.astype(np.float32) @ ranks.span[:, start : start + sample.days]).sum()
+    return _z(summed / np.sqrt(sample.n * sample.days) / ranks.deviation)
+
+
+def grank(sample: Sample) -> Result:
+    """Kolari and Pynnönen (2011): the window is one day, ranked among the estimation window's."""
+    fit, has = sample.fit, sample.has
+    bar = np.zeros(len(has), np.float32)
+    bar[has] = sample.standardised / sample.standardised.std(ddof=1) * fit.sigma[has]
+    weights = (has / (fit.count + 2)).astype(np.float32)
+    # A day's rank rises by one if it is above the window's; the mean rank rises by a half.
+    sums = (weights @ sample.shared.ranks.estimation).astype(float)
+    for rows in blocks(len(has)):
+        above = np.sign(fit.residuals[rows] - bar[rows, None]) * fit.observed[rows]
+        sums += weights[rows] @ above / 2
+    seen = sample.observed > 0
+    means = np.append(sums[seen], -sums.sum()) / (
+        counts := np.append(sample.observed[seen], sample.n)
+    )
+    z, days = means[-1] / np.sqrt(np.mean(counts / sample.n * means**2)), len(means)
+    statistic = z * np.sqrt((days - 2) / max(days - 1 - z**2, 1e-9))
+    return statistic, two_sided(statistic, days - 2)
+
+
+def wilcoxon_w(sample: Sample) -> Result:
+    """The sum of the positive CARs' ranks by size. Its p is exact for a small sample."""
+    cars = sample.cars[sample.cars != 0]
+    n = len(cars)
+    ranks = centred_ranks(abs(cars)[None], np.ones((1, n), bool))[0].astype(float) + (n + 1) / 2
+    statistic = ranks[cars > 0].sum()
+    if n > EXACT_UP_TO:
+        return statistic, two_sided((2 * statistic - ranks.sum()) / np.sqrt(ranks @ ranks))
+    chances = np.ones(1)
+    for doubled in (2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, doubled)) + np.pad(chances, (doubled, 0))) / 2
+    return statistic, min(
+        2 * chances[: int(2 * min(statistic, ranks.sum() - statistic)) + 1].sum(), 1
+    )
+
+
+def _share_positive(sample: Sample, expected: float) -> Result:
+    excess = (sample.cars > 0).sum() - sample.n * expected
+    return _z(excess / np.sqrt(sample.n * expected * (1 - expected)))
+
+
+def _t(values: Array, design_effect: float = 1) -> Result:
+    test = mean_test(values, design_effect)
+    return test.t, test.p_value
+
+
+def _z(statistic: float) -> Result:
+    return statistic, two_sided(statistic)
+
+
+TESTS: dict[Callable[[Sample], Result], str] = {
+    cross_sectional_t: "Cross-sectional t",
+    skewness_adjusted_t: "Skewness-adjusted t",
+    brown_warner_1980: "Time-series z",
+    brown_warner_1985: "Crude dependence t",
+    patell: "Patell",
+    adjusted_patell: "Patell, Kolari-Pynnönen adjusted",
+    bmp: "BMP",
+    kolari_pynnonen: "BMP, Kolari-Pynnönen adjusted",
+    sign: "Sign",
+    generalized_sign: "Generalized sign",
+    corrado_rank: "Corrado rank",
+    grank: "GRANK",
+    wilcoxon_w: "Wilcoxon signed rank",
+}
+"""Each with its name in a report. Its column is named as the function is."""

@@ -34,17 +34,17 @@ def day0_positions(candidates: pd.DataFrame, sessions: Sessions) -> NDArray[np.i
     return np.asarray(np.where(candidates["date_only"], on_or_after, closing_after))
 
 
-def follow_ups(tickers: list[str], positions: list[int], min_gap: int) -> list[int]:
-    """For each candidate, in time order: how many sessions it follows its firm's last event by.
+def follow_ups(series: list[int], positions: list[int], min_gap: int) -> list[int]:
+    """For each candidate, in time order: how many sessions it follows its series' last event by.
 
     It is -1 for a candidate that is an event of its own. One that is not does not restart the gap.
     """
-    last: dict[str, int] = {}
+    last: dict[int, int] = {}
     gaps = []
-    for ticker, position in zip(tickers, positions, strict=True):
-        if ticker in last and position - last[ticker] < max(min_gap, 1):
-            gaps.append(position - last[ticker])
+    for key, position in zip(series, positions, strict=True):
+        if key in last and position - last[key] < min_gap:
+            gaps.append(position - last[key])
         else:
-            last[ticker] = position
+            last[key] = position
             gaps.append(-1)
     return gaps

@@ -1,99 +1,126 @@
-"""Events, with their returns lined up in event time."""
+"""Returns in calendar time, and sums over windows of them.
 
-from collections.abc import Callable
-from typing import NamedTuple
+An event is a firm's row and a session's column. Every window is a difference of two running
+totals, so an event costs the same however long its windows are.
+"""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from nia.contracts.results import PENDING, Dropped
-from nia.contracts.study import Impact, Market
-from nia.infra.exchanges import exchange_of, symbol
-from nia.workers.integration.day0 import Sessions, day0_positions, follow_ups
-from nia.workers.integration.returns import Returns, session_returns, shortfalls, wide_prices
+Array = NDArray[np.float64]
+Mask = NDArray[np.bool]
+Index = NDArray[np.intp]
+Window = tuple[int, int]
+FACTOR_NAMES = ("rf", "mkt_rf", "smb", "smb5", "hml", "rmw", "cma", "mom")
+_BY_FIRM = ("stock", "stale", "volume", "exchange", "last")
 
 
-class Panel(NamedTuple):
-    """One row an event; one column a day, from the estimation window's first to the last."""
+class Events(NamedTuple):
+    firm: Index
+    day0: Index
 
-    stock: Returns
-    market: Returns
-    session: NDArray[np.int64]
-    """Day 0 as a count of sessions, which shows the events whose windows overlap."""
-
-
-def line_up(
-    candidates: pd.DataFrame,
-    prices: pd.DataFrame,
-    market: Market,
-    impact: Impact,
-    calendar: Callable[[str, int, int], Sessions],
-    ongoing: bool = False,
-) -> tuple[pd.DataFrame, Panel]:
-    """Give each candidate its `day0`, or a `reason`. The panel has those with none, in order."""
-    events = candidates.sort_values(["published", "ticker"], kind="stable")
-    events = events.assign(day0=pd.Series(dtype="M8[us]"))
-    fresh = events[events["reason"] == ""]
-    tickers = set(fresh["ticker"])
-    wide = wide_prices(prices, tickers, market) if tickers else pd.DataFrame()
-    symbols = fresh["ticker"].map({ticker: symbol(ticker, market.exchange) for ticker in tickers})
-    exchanges = fresh["ticker"].map({t: exchange_of(t, market) or "" for t in tickers})
-    benchmark = symbol(market.benchmark or "", market.exchange)
-    days = np.array(impact.days)
-    parts = [(fresh.index[:0], np.empty((0, len(days))), np.empty((0, len(days))))]
-    all_sessions = np.array([], "M8[us]")
-    for exchange, group in fresh.groupby(exchanges):
-        if not exchange:
-            events.loc[group.index, "reason"] = Dropped.UNKNOWN_EXCHANGE.because(
-                "set [market] exchange"
-            )
-            continue
-        sessions = calendar(str(exchange), wide.index.min().year, wide.index.max().year + 1)
-        all_sessions = np.union1d(all_sessions, sessions.dates)
-        placed = pd.DataFrame(
-            {"symbol": symbols[group.index], "position": day0_positions(group, sessions)}
-        )
-        events.loc[group.index, "reason"] = Dropped.NO_PRICES.because("there are none in that year")
-        priced = (sessions.dates <= wide[benchmark].dropna().index.to_numpy().max()).sum()
-        is_open = ongoing & (placed["position"] + max(impact.windows[0][1], 0) >= priced)
-        events.loc[group.index[is_open], "reason"] = PENDING
-        placed = placed[placed["position"].between(1, len(sessions.dates) - 1)]
-        events.loc[placed.index, "day0"] = sessions.dates[placed["position"]]
-        events.loc[placed.index, "reason"] = Dropped.MERGED.because(
-            "an earlier row has this company and day 0"
-        )
-        placed = placed.drop_duplicates().sort_values("position", kind="stable")
-        # A ticker with no prices gets a column with no returns.
-        columns = pd.Index([benchmark, *sorted(set(placed["symbol"]) - {benchmark})])
-        returns = session_returns(wide.reindex(columns=columns), sessions.dates, str(exchange))
-        at = placed["position"].to_numpy()[:, None] + days
-        at[(at < 0) | (at >= len(returns))] = 0  # the first session has no return either
-        stock, index = (
-            returns[at, columns.get_indexer(pd.Index(placed["symbol"]))[:, None]],
-            returns[at, 0],
-        )
-        reasons = np.where(is_open[placed.index], PENDING, shortfalls(stock, index, impact))
-        events.loc[placed.index, "reason"] = _spaced(placed, reasons.tolist(), impact.min_gap)
-        parts.append((placed.index, stock, index))
-    rows, stock, index = (np.concatenate(part) for part in zip(*parts, strict=True))
-    used = events[events["reason"] == ""]
-    order = pd.Index(rows).get_indexer(used.index)
-    stock, index = stock[order], index[order]
-    events["largest_move"] = pd.Series(np.nanmax(abs(stock), 1, initial=0), used.index)
-    if impact.returns == "log":
-        stock, index = np.log1p(stock), np.log1p(index)
-    return events, Panel(stock, index, np.searchsorted(all_sessions, used["day0"].to_numpy()))
+    def take(self, rows: Any) -> "Events":
+        return Events(self.firm[rows], self.day0[rows])
 
 
-def _spaced(placed: pd.DataFrame, reasons: list[str], min_gap: int) -> list[str]:
-    """Add the reason to each usable event that follows its firm's last one too soon."""
-    usable = [at for at, reason in enumerate(reasons) if not reason]
-    kept = placed.iloc[usable]
-    gaps = follow_ups(kept["symbol"].tolist(), kept["position"].tolist(), min_gap)
-    soon = {
-        at: Dropped.TOO_SOON.because(f"{gap} of {min_gap} sessions after the firm's last event")
-        for at, gap in zip(usable, gaps, strict=True)
-        if gap >= 0
-    }
-    return [soon.get(at, reason) for at, reason in enumerate(reasons)]
+class Running:
+    """Running totals along each row."""
+
+    def __init__(self, values: NDArray[Any]) -> None:
+        kind = np.int32 if values.dtype == bool else values.dtype
+        self.totals = np.zeros((len(values), values.shape[1] + 1), kind)
+        np.cumsum(values, 1, kind, self.totals[:, 1:])
+
+    def over(self, row: Index, first: Index, last: Index) -> NDArray[Any]:
+        """From `first` to `last`, both included, as far as the row reaches."""
+        width, flat = self.totals.shape[1], self.totals.ravel()
+        start = row * width
+        sums = flat.take(start + (last + 1).clip(0, width - 1))
+        return np.asarray(sums - flat.take(start + first.clip(0, width - 1)))
+
+
+def total(values: NDArray[Any], events: Events, window: Window) -> NDArray[Any]:
+    return Running(values).over(events.firm, events.day0 + window[0], events.day0 + window[1])
+
+
+class Days:
+    """Each event's stretch of a row, day by day. Past the row's ends it has `fill`."""
+
+    def __init__(self, values: NDArray[Any], day0: Index, window: Window, fill: Any) -> None:
+        self.before = max(-(int(day0.min(initial=2**40)) + window[0]), 0)
+        after = max(int(day0.max(initial=0)) + window[1] + 1 - values.shape[1], 0)
+        length, self.first = window[1] - window[0] + 1, window[0]
+        after = max(after, length - values.shape[1] - self.before)
+        if self.before or after:
+            values = np.pad(values, ((0, 0), (self.before, after)), constant_values=fill)
+        self.view = sliding_window_view(values, length, 1)
+
+    def of(self, row: Index, day0: Index) -> NDArray[Any]:
+        return self.view[row, day0 + self.first + self.before]
+
+
+def daily(values: NDArray[Any], events: Events, window: Window, fill: Any) -> NDArray[Any]:
+    return Days(values, events.day0, window, fill).of(*events)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One row a firm or an exchange, and one column a session of that exchange."""
+
+    stock: Array
+    """Simple returns. NaN where none is known, or it is excluded."""
+    stale: Mask
+    """The firm or its benchmark has no price. The move counts on the day that both have again."""
+    volume: NDArray[np.float32]
+    """No columns if the prices came with none."""
+    exchange: Index
+    """Each firm's row in `market`, `factors` and `dates`."""
+    last: Index
+    """The session of a firm's delisting return. For the other firms, one that never comes."""
+    market: Array
+    factors: Array
+    """A layer for each of `FACTOR_NAMES`."""
+    dates: NDArray[np.datetime64]
+
+    def arrays(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def firms(self, rows: slice) -> Self:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _BY_FIRM})
+
+    def by_firm(self, values: NDArray[Any]) -> NDArray[Any]:
+        """An exchange's row for each of its firms; or the only row, to broadcast."""
+        return values if len(values) == 1 else values[self.exchange]
+
+    def factor(self, name: str) -> Array:
+        return np.asarray(self.factors[FACTOR_NAMES.index(name)])
+
+    def one_day(self, known: Mask) -> Mask:
+        """Where a return is known, and is that of a single session."""
+        single = known & ~self.stale
+        single[:, 1:] &= ~self.stale[:, :-1]
+        return single
+
+    def bounds(self, events: Events, window: Window) -> tuple[Index, Index]:
+        """A window's first and last session. A delisting ends it early."""
+        return events.day0 + window[0], np.minimum(events.day0 + window[1], self.last[events.firm])
+
+    def is_complete(self, known: Running, events: Events, window: Window) -> Mask:
+        """Whether the window has every return, and has real prices at both of its ends."""
+        first, last = self.bounds(events, window)
+        is_whole = (known.over(events.firm, first, last) > last - first) & (first <= last)
+        width = self.stale.shape[1]
+        for end in (first - 1, last):
+            is_whole &= ~self.stale.ravel().take(events.firm * width + end.clip(0, width - 1))
+        return np.asarray(is_whole)
+
+    @cached_property
+    def shared_days(self) -> Index:
+        """For each exchange's session, its place among the dates on which any is open."""
+        dates = np.fmax.accumulate(self.dates, 1)  # a shorter calendar ends in NaT
+        return np.searchsorted(np.unique(dates), dates)

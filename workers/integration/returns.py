@@ -1,90 +1,82 @@
-"""From prices to returns in event time, and whether an event has enough of them."""
+"""From one exchange's prices to its part of the panel."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from nia.contracts.errors import InputError
-from nia.contracts.results import Dropped
-from nia.contracts.study import Impact, Market
-from nia.infra.exchanges import symbol
+from nia.workers.integration.panel import FACTOR_NAMES, Array, Index, Mask, Panel
 
-Returns = NDArray[np.float64]
-PLAUSIBLE = (-0.98, 9.0)
-"""A day's return outside this is a misplaced decimal. The worst real days lose about 95%."""
+NEVER = 1 << 30
+DELISTED_AFTER = 5
+"""Sessions. Prices that end sooner before the market's do may only be late."""
 
 
-def wide_prices(prices: pd.DataFrame, tickers: set[str], market: Market) -> pd.DataFrame:
-    """A column for each symbol that has prices, from the spelling closest to the study's own."""
-    benchmark = market.benchmark or ""
-    offered = sorted(prices["ticker"].unique())
-    by_symbol = {symbol(spelling, market.exchange): spelling for spelling in offered}
-    spelt = {}
-    for ticker in sorted({benchmark, *tickers}):
-        name = symbol(ticker, market.exchange)
-        if spelling := ticker if ticker in offered else by_symbol.get(name):
-            spelt[name] = spelling
-    if symbol(benchmark, market.exchange) not in spelt:
-        indices = [ticker for ticker in offered if ticker.startswith("^")]
-        raise InputError(
-            f"{market.prices} has no prices for the benchmark, {benchmark}. Add them, or set "
-            f"[market] benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
-        )
-    prices = (
-        prices[prices["ticker"].isin(list(spelt.values()))]
-        .astype({"ticker": "str"})
-        .drop_duplicates()
+def exchange_panel(
+    prices: Array,
+    volumes: Array,
+    dates: NDArray[np.datetime64],
+    factors: pd.DataFrame,
+    delisting_returns: Array,
+) -> tuple[Panel, Index]:
+    """Row 0 of `prices` is the benchmark's. Also gives each delisted firm's last session."""
+    if volumes.size:  # Yahoo repeats the last close through a halt
+        is_repeated = (volumes[:, 1:] == 0) & (prices[:, 1:] == prices[:, :-1])
+        prices[1:, 1:][is_repeated[1:] & (volumes[1:] > 0).any(1, keepdims=True)] = np.nan
+    returns, stale, final = bridged(prices)
+    stock, stale = returns[1:], stale[1:] | stale[0]
+    latest = final[0] if final[0] >= 0 else final.max()
+    ended = np.where((final >= 0) & (final < latest - DELISTED_AFTER), final, NEVER)[1:]
+    last = np.where((ended < NEVER) & ~np.isnan(delisting_returns), ended + 1, NEVER)
+    paid = np.flatnonzero(last < NEVER)
+    stock[paid, last[paid]] = delisting_returns[paid]
+    by_date = factors.reindex(pd.DatetimeIndex(dates), columns=FACTOR_NAMES).to_numpy(float)
+    panel = Panel(
+        stock=stock,
+        stale=stale,
+        volume=volumes[1:].astype(np.float32),
+        exchange=np.zeros(len(stock), np.intp),
+        last=last,
+        market=returns[:1],
+        factors=by_date.T[:, None],
+        dates=dates[None],
     )
-    if len(clash := prices[prices.duplicated(["ticker", "date"])]):
-        ticker, date = clash.iloc[0][["ticker", "date"]]
-        raise InputError(
-            f"{market.prices} has two different prices for {ticker} on {date:%Y-%m-%d}. Keep one."
-        )
-    wide = prices.pivot(index="date", columns="ticker", values="price")
-    return wide[list(spelt.values())].set_axis(list(spelt), axis=1)
+    return panel, ended
 
 
-def session_returns(wide: pd.DataFrame, dates: NDArray[np.datetime64], exchange: str) -> Returns:
-    """A return needs two sessions' prices in a row, so none spans a gap."""
-    prices = wide.reindex(dates)
-    # Bars dated in UTC put an Asian Monday on a Sunday, and every other day one day early.
-    shifted = wide.reindex(dates - np.timedelta64(1, "D"))
-    if (misfits := shifted.count() > 1.1 * prices.count() + 5).any():
-        raise InputError(
-            f"The prices of {misfits.idxmax()} are dated a day before the sessions of {exchange}. "
-            "Date them in the exchange's own time zone, not in UTC; or set [market] exchange."
-        )
-    returns: Returns = (prices / prices.shift() - 1).to_numpy()
-    return returns
+def bridged(prices: Array) -> tuple[Array, Mask, Index]:
+    """Returns from each price to the next, the gaps between them, and each row's last price."""
+    is_quoted, sessions = prices > 0, np.arange(prices.shape[1])
+    final = np.where(is_quoted.any(1), sessions[-1] - is_quoted[:, ::-1].argmax(1), -1)
+    stale = ~is_quoted & (sessions > is_quoted.argmax(1)[:, None]) & (sessions < final[:, None])
+    gappy = np.flatnonzero(stale.any(1))
+    latest = np.maximum.accumulate(np.where(stale[gappy], 0, sessions), 1)
+    prices[gappy] = np.take_along_axis(prices[gappy], latest, 1)
+    returns = np.full(prices.shape, np.nan)
+    np.divide(prices[:, 1:], prices[:, :-1], returns[:, 1:])
+    returns -= 1
+    return returns, stale, final
 
 
-def shortfalls(stock: Returns, market: Returns, impact: Impact) -> list[str]:
-    """For each event, why its simple returns cannot be used; or nothing."""
-    days = np.array(impact.days)
-    start, end = impact.windows[0]
-    estimation, span = days <= impact.estimation[1], days >= impact.span[0]
-    has = ~np.isnan(stock + market)
-    extremes = (np.fmin(stock, market) < PLAUSIBLE[0]) | (np.fmax(stock, market) > PLAUSIBLE[1])
-
-    def is_flat(returns: Returns, within: NDArray[np.bool]) -> Any:
-        return ~np.where(has, returns, 0)[:, within].any(1)
-
-    faults: dict[str, Any] = {
-        Dropped.NO_PRICES.because("there are none around day 0"): ~has[:, span].any(1),
-        Dropped.SHORT_HISTORY.because("under half of the estimation window has returns"): (
-            has[:, estimation].sum(1) < estimation.sum() / 2
-        ),
-        Dropped.MISSING_RETURNS.because(f"a price is missing in [{start}, {end}]"): (
-            ~has[:, (days >= start) & (days <= end)].all(1)
-        ),
-        Dropped.SUSPECT_PRICES.because("one rises tenfold or loses 98% in a day"): extremes.any(1),
-        Dropped.SUSPECT_PRICES.because("they never change in the estimation window"): (
-            is_flat(stock, estimation) | is_flat(market, estimation)
-        ),
-        Dropped.SUSPECT_PRICES.because("they never change around the event"): (
-            is_flat(stock, span) & (span.sum() > 10)
-        ),
-    }
-    return list(np.select(list(faults.values()), list(faults), "").tolist())
+def joined(parts: list[Panel]) -> Panel:
+    """Several exchanges' panels as one, each from its own first session."""
+    if not parts:
+        nothing, day = np.full((1, 1), np.nan), np.zeros(1, "M8[us]")
+        return exchange_panel(nothing, nothing[:, :0], day, pd.DataFrame(), np.empty(0))[0]
+    if len(parts) == 1:
+        return parts[0]
+    width, arrays = max(part.dates.shape[1] for part in parts), {}
+    for name in (field.name for field in fields(Panel)):
+        own = [getattr(part, name) for part in parts]
+        if name == "exchange":
+            own = [rows + at for at, rows in enumerate(own)]
+        elif own[0].ndim > 1 and own[0].shape[-1]:
+            blank: Any = {"stale": False, "dates": np.datetime64("NaT")}.get(name, np.nan)
+            edges = [(0, 0)] * (own[0].ndim - 1)
+            own = [
+                np.pad(a, [*edges, (0, width - a.shape[-1])], constant_values=blank) for a in own
+            ]
+        arrays[name] = np.concatenate(own, int(name == "factors"))
+    return Panel(**arrays)

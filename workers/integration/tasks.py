@@ -5,14 +5,16 @@ import pandas as pd
 from nia.contracts.base import fingerprint
 from nia.contracts.messages import BuildEvents, ReadEvents
 from nia.infra import funnel
-from nia.infra.exchanges import home_market
+from nia.infra.exchanges import local_zone
 from nia.infra.ledger import Outcome
-from nia.infra.store import Store
+from nia.infra.store import Run, Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
 from nia.workers.integration.day0 import Sessions, sessions_of
-from nia.workers.integration.listed import LAYOUT, read_events
-from nia.workers.integration.panel import line_up
+from nia.workers.integration.events import line_up
+from nia.workers.integration.exchange import Sources
+from nia.workers.integration.listed import EXCLUSIONS, LAYOUT, read_events, read_exclusions
+from nia.workers.integration.quotes import Quotes
 
 
 @handles(ReadEvents)
@@ -21,12 +23,11 @@ def read_events_file(job: ReadEvents, store: Store) -> Outcome:
     upload = run.request.events
     assert upload
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
-    home = home_market(table.text("ticker").tolist() or [""], run.study)
-    events, own_columns = read_events(table, home["zone"])
+    zone = local_zone(table.text("ticker").unique().tolist() or [""], run.study)
+    events, own_columns = read_events(table, zone)
     frames = {"listed_events": events, "own_columns": own_columns}
-    return Outcome(
-        pins=home | {name: store.artefacts.put_frame(frame) for name, frame in frames.items()}
-    )
+    pins = {name: store.artefacts.put_frame(frame) for name, frame in frames.items()}
+    return Outcome(pins={"zone": zone, **pins})
 
 
 @handles(BuildEvents)
@@ -43,17 +44,34 @@ def build_events(job: BuildEvents, store: Store) -> Outcome:
         )
         return Sessions(**store.artefacts.get_arrays(calendars[key]))
 
-    prices = [store.artefacts.get_frame(key) for key in run.pinned("prices").values()]
-    events, panel = line_up(
-        funnel.candidates(run, store),
-        pd.concat(prices or [pd.DataFrame()]),
-        run.study.market.model_copy(update={"benchmark": run.pins["benchmark"]}),
-        run.study.impact,
+    candidates, scan = funnel.candidates(run, store), run.request.scan
+    events, panel, oddities, benchmarks = line_up(
+        candidates[candidates["topic"] >= 0] if scan else candidates,
+        _sources(run, store),
+        run.study,
         calendar,
-        run.request.ongoing,
+        ongoing=run.request.ongoing,
+        samples=("topic", "tone") if scan else (),
     )
     pins = {
         "events": store.artefacts.put_frame(events),
-        "panel": store.artefacts.put_arrays(panel._asdict()),
+        "panel": store.artefacts.put_arrays(panel.arrays()),
+        "oddities": store.artefacts.put_frame(oddities),
+        "benchmarks": benchmarks,
     }
     return Outcome(products=calendars, pins=pins)
+
+
+def _sources(run: Run, store: Store) -> Sources:
+    artefacts, file, listed = (
+        store.artefacts,
+        run.request.exclusions,
+        run.study.impact.exclude_dates,
+    )
+    prices = list(map(artefacts.get_frame, run.pinned("prices").values()))
+    table = file and read_table(file.name, artefacts.get(file.key), EXCLUSIONS)
+    return Sources(
+        Quotes(prices, run.study.market),
+        artefacts.get_frame(run.pins["factors"]) if run.request.factors else pd.DataFrame(),
+        read_exclusions(table or (() if isinstance(listed, str) else listed), run.pins["zone"]),
+    )

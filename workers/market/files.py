@@ -24,41 +24,50 @@ LAYOUT = Layout(
             "close/last",
             "closing price",
         ),
+        "volume": (),
     },
     required=[["date"]],
 )
 
 
 def read_prices(table: Table) -> pd.DataFrame:
-    """`ticker, date, price`. A cell that is no price is left out, and named in `table.problems`."""
+    """`ticker, date, price, volume`. A cell that is no price is left out, and named in `table`."""
     dates = read_dates(table, "date")
     if "price" not in table.frame and "ticker" in table.frame:
         raise InputError(f"{table.name} needs a column named price, adj_close or close.")
-    for field in ("Adj Close", "Close"):  # `yfinance.download` names a column by field and ticker
-        if pairs := [
-            re.fullmatch(rf"\((?:'{field}', )?'([^']+)'(?:, '{field}')?\)", c)
-            for c in table.frame.columns
-            if f"'{field}'" in c
-        ]:
-            names = {pair[0]: pair[1] for pair in pairs if pair}
-            table.frame = table.frame[["date", *names]].rename(columns=names)
-    columns = ["price"] if "price" in table.frame else table.frame.columns.drop("date")
-    parts = [pd.DataFrame({"ticker": "", "date": dates[:0], "price": 1.0})]
-    for column in columns:
+    parts = [pd.DataFrame({"ticker": "", "date": dates[:0], "price": 1.0, "volume": 1.0})]
+    for ticker, (column, traded) in _columns(table).items():
         prices = read_numbers(table, column)
         usable = (prices > 0) & np.isfinite(prices)
         table.flag(prices.notna() & ~usable, column, "is not a price above zero")
-        tickers: pd.Series[str] | str = column if column != "price" else _named_by(table.name)
+        tickers: pd.Series[str] | str = ticker
         if "ticker" in table.frame:
             tickers = table.text("ticker")
             table.flag(tickers == "", "ticker", "")
             usable &= tickers != ""
-        parts.append(
-            pd.DataFrame({"ticker": tickers, "date": dates, "price": prices})[
-                usable & dates.notna()
-            ]
-        )
+        volumes = _volumes(table, traded) if traded in table.frame else np.nan
+        part = pd.DataFrame({"ticker": tickers, "date": dates, "price": prices, "volume": volumes})
+        parts.append(part[usable & dates.notna()])
     return pd.concat(parts, ignore_index=True)
+
+
+def _columns(table: Table) -> dict[str, tuple[str, str]]:
+    """For each ticker, the columns of its prices and of its volumes."""
+    if "price" in table.frame:
+        return {_named_by(table.name): ("price", "volume")}
+    for field in ("Adj Close", "Close"):  # `yfinance.download` names a column by field and ticker
+        pattern = re.compile(rf"\('{field}', '([^']+)'\)|\('([^']+)', '{field}'\)")
+        if found := list(filter(None, map(pattern.fullmatch, table.frame.columns))):
+            return {m[1] or m[2]: (m[0], m[0].replace(field, "Volume")) for m in found}
+    return {column: (column, "") for column in table.frame.columns.drop("date")}
+
+
+def _volumes(table: Table, column: str) -> "pd.Series[float]":
+    """Whole numbers, so any mark in one is a thousands mark. A bad one costs no price."""
+    if not pd.api.types.is_numeric_dtype(table.frame[column]):
+        plain = table.text(column).str.replace(r"[.,' ](\d{3})\b", r"\1", regex=True)
+        return pd.to_numeric(plain.str.replace(",", "."), "coerce").astype(float)
+    return table.frame[column].astype(float)
 
 
 def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:

@@ -3,17 +3,19 @@ from datetime import date, timedelta
 import pandas as pd
 
 from nia.contracts.base import fingerprint
-from nia.contracts.messages import FetchPrices, PlanFetches, ReadPrices
+from nia.contracts.messages import FetchPrices, PlanFetches, ReadFactors, ReadPrices
 from nia.infra import funnel
-from nia.infra.exchanges import symbol
+from nia.infra.database import now
+from nia.infra.exchanges import benchmark_of, exchange_of, symbol
 from nia.infra.ledger import Outcome
 from nia.infra.store import Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
+from nia.workers.market.factors import combine_factors, read_factors
 from nia.workers.market.files import LAYOUT, combine, read_prices
 from nia.workers.market.yahoo import download
 
-VERSION = 1
+VERSION = 2
 
 
 @handles(ReadPrices)
@@ -38,33 +40,55 @@ def read_price_files(job: ReadPrices, store: Store) -> Outcome:
     return Outcome(products={key: pins}, pins=pins)
 
 
+@handles(ReadFactors)
+def read_factor_files(job: ReadFactors, store: Store) -> Outcome:
+    run = store.run(job.run)
+    read = [read_factors(file.name, store.artefacts.get(file.key)) for file in run.request.factors]
+    frames = {
+        "factors": combine_factors([factors for factors, _ in read], run.study.impact.model),
+        "set_aside.factors": pd.concat([table.set_aside() for _, table in read]),
+    }
+    return Outcome(pins={name: store.artefacts.put_frame(frame) for name, frame in frames.items()})
+
+
 @handles(PlanFetches)
 def plan_fetches(job: PlanFetches, store: Store) -> Outcome:
     run = store.run(job.run)
     found = funnel.candidates(run, store).query("reason == ''")
     if found.empty:
         return Outcome()
-    impact, today = run.study.impact, date.today()
+    # By UTC's date, no exchange's bar of yesterday is still open.
+    market, reach, today = run.study.market, run.study.impact.reach, now().date()
     # Whole years, so that a study with other windows finds its prices in the cache.
-    first = found["published"].min() + timedelta(days=1.6 * impact.estimation[0] - 30)
-    last = found["published"].max() + timedelta(days=1.6 * max(impact.span[1], 0) + 30)
+    first = found["published"].min() + timedelta(days=1.6 * reach[0] - 30)
+    last = found["published"].max() + timedelta(days=1.6 * reach[1] + 30)
     start, end = (
         min(date(first.year, 1, 1), today - timedelta(1)),
         min(date(last.year + 1, 1, 1), today),
     )
-    tickers = {symbol(ticker, run.study.market.exchange) for ticker in found["ticker"]}
-    wanted = (run.pins["benchmark"], *sorted(tickers))
+    tickers = set(found["ticker"])
+    exchanges = filter(None, {exchange_of(ticker, market) for ticker in tickers})
+    benchmarks = filter(None, (benchmark_of(exchange, market) for exchange in exchanges))
+    wanted = sorted({symbol(ticker, market.exchange) for ticker in (*tickers, *benchmarks)})
     return Outcome(jobs=[FetchPrices(run=job.run, ticker=t, start=start, end=end) for t in wanted])
 
 
 @handles(FetchPrices)
 def fetch_prices(job: FetchPrices, store: Store) -> Outcome:
-    key = fingerprint("yahoo", job.ticker, job.start, job.end)
-    if cached := store.product(key):
-        return Outcome(pins={f"prices.{job.ticker}": cached})
+    key = fingerprint("yahoo", VERSION, job.ticker, job.start, job.end)
+    if pins := store.product(key):
+        return Outcome(pins=pins)
     prices = download(job.ticker, job.start, job.end)
-    stored = store.artefacts.put_frame(combine([prices]))
+    bad = prices[prices["price"] <= 0]
+    reasons = [
+        f"{r.price:g} on {r.date:%Y-%m-%d} is not a price above zero" for r in bad.itertuples()
+    ]
+    frames = {
+        f"prices.{job.ticker}": combine([prices.drop(bad.index)]),
+        f"set_aside.{job.ticker}": pd.DataFrame({"reason": reasons}).assign(
+            file="Yahoo", id=job.ticker
+        ),
+    }
+    pins = {name: store.artefacts.put_frame(frame) for name, frame in frames.items() if len(frame)}
     # An empty reply may be a passing fault, so it is asked for again next time.
-    return Outcome(
-        pins={f"prices.{job.ticker}": stored}, products={key: stored} if len(prices) else {}
-    )
+    return Outcome(pins=pins, products={key: pins} if pins else {})

@@ -1,5 +1,7 @@
 """Which of the articles that were read belong in the study."""
 
+from datetime import date
+
 import pandas as pd
 
 from nia.contracts.errors import InputError
@@ -8,16 +10,12 @@ from nia.infra.articles import categories
 
 REPEAT_WITHIN = pd.Timedelta(days=5)
 """The same words later than this are news again, like a quarterly "X declares dividend"."""
+LEARNING_DAYS, LEARNING_ARTICLES = 365, 5000
+"""Point in time, models learn until either is reached. More leaves fewer events to measure."""
 
 
 def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series[bool]":
-    times = articles["published"].dt
-    clock = (
-        times.tz_convert(zone or "UTC")
-        .dt.tz_localize(None)
-        .mask(articles["date_only"], times.tz_convert(None))
-    )
-    day = clock.dt.normalize()
+    day = _days(articles, zone)
     kept: pd.Series[bool] = day.between(
         pd.Timestamp(news.first or day.min()), pd.Timestamp(news.last or day.max())
     )
@@ -36,6 +34,28 @@ def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series
                 f"The commonest are: {', '.join(filter(None, cells[:10])) or 'none'}."
             )
     return kept
+
+
+def learning_period(
+    articles: pd.DataFrame, given: date | bool, zone: str | None
+) -> tuple[list[int], date]:
+    """The revisions that models may learn from, and their last day. No later news moves it."""
+    day = _days(articles, zone).sort_values()
+    ends = [day.iloc[0] + pd.Timedelta(days=LEARNING_DAYS - 1), *day.iloc[LEARNING_ARTICLES:][:1]]
+    last = pd.Timestamp(given) if isinstance(given, date) else min(ends)
+    if not day.iloc[0] <= last < day.iloc[-1]:
+        raise InputError(
+            f"point_in_time: topics would be learnt through {last:%Y-%m-%d} and applied after it, "
+            f"but the news runs from {day.iloc[0]:%Y-%m-%d} to {day.iloc[-1]:%Y-%m-%d}. "
+            "Set point_in_time to a date between those."
+        )
+    return sorted(articles.loc[day.index[day <= last], "revision"].tolist()), last.date()
+
+
+def _days(articles: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":
+    times = articles["published"].dt
+    clock = times.tz_convert(zone or "UTC").dt.tz_localize(None)
+    return pd.Series(clock.mask(articles["date_only"], times.tz_convert(None)).dt.normalize())
 
 
 def repeated(articles: pd.DataFrame) -> "pd.Series[str]":

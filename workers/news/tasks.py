@@ -17,7 +17,7 @@ from nia.infra.store import Run, Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
 from nia.workers.news.articles import LAYOUT, read_articles
-from nia.workers.news.corpus import in_scope, repeated
+from nia.workers.news.corpus import in_scope, learning_period, repeated
 
 VERSION = 2
 ROWS_A_PAGE = 2000
@@ -95,7 +95,8 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
 def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.news
-    key = fingerprint("corpus", VERSION, _file_keys(run), run.study.news)
+    learning = bool(run.study.topics) and run.study.point_in_time
+    key = fingerprint("corpus", VERSION, _file_keys(run), run.study.news, learning)
     if pins := store.product(key):
         return Outcome(pins=pins)
     readable, bad = _collected(run, store) if run.collection else _filed(run, store)
@@ -112,13 +113,19 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         "read": len(readable) + sum(map(len, bad)),
         "readable": len(readable),
         "in_scope": len(scope),
+        "distinct": len(revisions),
     }
     pins = {
         "corpus": corpus,
-        "news_counts": counts | {"distinct": len(revisions)},
+        "news_counts": counts,
         "set_aside.news": store.artefacts.put_frame(pd.concat([*bad, repeats], ignore_index=True)),
     }
     store.stage(members, ({"key": corpus, "revision": revision} for revision in revisions))
+    if learning:
+        early, last = learning_period(scope.drop(originals.index), learning, run.pins["zone"])
+        pins |= {"learning": fingerprint(early), "learnt_through": last.isoformat()}
+        counts["later"] = len(revisions) - len(early)
+        store.stage(members, ({"key": pins["learning"], "revision": r} for r in early))
     return Outcome(products={} if run.collection else {key: pins}, pins=pins)
 
 
@@ -140,7 +147,8 @@ def _filed(run: Run, store: Store) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
 def _collected(run: Run, store: Store) -> tuple[pd.DataFrame, list[pd.DataFrame]]:
     assert run.request.snapshot
     held = sa.select(*_DESCRIBED).join_from(entries, articles).order_by(entries.c.id)
-    held = held.where(collection.held(run.collection, run.request.snapshot.through))
+    standing = collection.as_first_told if run.study.point_in_time else collection.held
+    held = held.where(standing(run.collection, run.request.snapshot.through))
     return store.frame(held).assign(file=run.collection, row=None), []
 
 

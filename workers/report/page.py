@@ -2,22 +2,30 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from nia.contracts.results import Summary
 from nia.infra.views import render
-from nia.infra.views.charts import Axes
-from nia.workers.report.finding import Tables, largest_firm
+from nia.workers.report.exhibits import MODEL_NAMES, Exhibit
+from nia.workers.report.notes import largest_firm
+from nia.workers.report.tables import Tables
 
 TOPICS, PICKS_A_TOPIC, NEAR_MISSES, EVENTS = 20, 8, 15, 300
 """How many the page lists. The CSV files have them all."""
 
 
-def report_page(summary: Summary, tables: Tables) -> str:
-    events, curve, articles = tables["events"], tables["curve"], tables["articles"]
-    impact = summary.parameters.impact
-    used = events[events["status"] == "used"]
-    used = used.assign(car=tables["cars"]["car"].to_numpy()[:: len(impact.windows)])
+def report_page(
+    summary: Summary,
+    tables: Tables,
+    cars: ArrayLike,
+    exhibits: dict[str, Exhibit],
+    figures: dict[str, str],
+) -> str:
+    """`cars` are the first window's, for each used event."""
+    events, articles = tables["events"], tables["articles"]
+    used = events[events["status"] == "used"].assign(car=np.asarray(cars))
     topics = (
         tables["topics"].sort_values(["articles_selected", "size"], ascending=False).head(TOPICS)
     )
@@ -29,10 +37,11 @@ def report_page(summary: Summary, tables: Tables) -> str:
         study=summary.parameters,
         largest=largest_firm(events),
         firms=used["ticker"].nunique(),
-        curve=_rows(curve),
-        axes=Axes.around(curve["day"], curve[["mcar", "ci_low", "ci_high"]].to_numpy().ravel())
-        if len(curve)
-        else None,
+        exhibits=exhibits,
+        figures=figures,
+        model=MODEL_NAMES[summary.parameters.impact.model],
+        curve=_rows(tables["curve"].head(1)),
+        shifts=len(tables["placebo"]) - 1,
         topics=[
             row | {"picks": _spread(picks[picks["topic"] == row["topic"]])} for row in _rows(topics)
         ],

@@ -9,31 +9,100 @@ from nia.infra import funnel
 from nia.infra.schema import articles, assignments, jobs, matches
 from nia.infra.store import Run, Store
 from nia.infra.tables.writer import keep_apart
+from nia.workers.impact.placebo import p_placebo
+from nia.workers.integration.exchange import FALSE
 
+Tables = dict[str, pd.DataFrame]
 COLUMNS = {
     "topics": ["topic", "label", "size", "words", "selected", "articles_selected"],
     "articles": ["id", "published", "title", "topic", "score", "selected"],
-    "mentions": ["article_id", "ticker", "relevance", "sentiment", "label", "kept"],
+    "mentions": ["article_id", "ticker", "relevance", "sentiment", "label", "kept", "revision"],
     "set_aside": ["file", "row", "id", "reason"],
 }
 
 
-def study_tables(run: Run, store: Store) -> dict[str, pd.DataFrame]:
+def study_tables(run: Run, store: Store) -> Tables:
+    """All but those of `return_tables`."""
     tables = {name: pd.DataFrame(columns=columns) for name, columns in COLUMNS.items()}
+    tables |= {name: store.artefacts.get_frame(key) for name, key in run.pinned("table").items()}
+    tables["oddities"] = store.artefacts.get_frame(run.pins["oddities"])
+    tables["events"] = events_table(run, store)
     if run.study.news:
         tables["articles"] = _articles(run, store)
         tables["mentions"] = funnel.mentioned(run, store)[COLUMNS["mentions"]]
     if run.study.topics:
         tables["topics"] = _topics(run, store, tables["articles"])
-    rejects = [*map(store.artefacts.get_frame, run.pinned("set_aside").values()), _dead(run, store)]
+    rejects = list(map(store.artefacts.get_frame, run.pinned("set_aside").values()))
+    rejects += [_dead(run, store), _false_jumps(tables["oddities"], run.study.market.prices)]
     tables["set_aside"] = (
         pd.concat(rejects).reindex(columns=COLUMNS["set_aside"]).astype({"row": "Int64"})
     )
-    return (
-        tables
-        | _events(run, store)
-        | {name: store.artefacts.get_frame(run.pins[name]) for name in ("windows", "curve")}
+    labels = tables["topics"].set_index("topic")["label"]
+    if run.request.scan:
+        tables["scan"].insert(1, "label", tables["scan"]["topic"].map(labels))
+    else:
+        groups = tables["groups"]
+        named = groups["group"].map({str(t): f"{t}: {label}" for t, label in labels.items()})
+        groups["group"] = named.where(groups["by"] == "topic").fillna(groups["group"])
+        tables["windows"]["p_placebo"] = pd.Series([p_placebo(tables["placebo"])])
+    return tables
+
+
+def events_table(run: Run, store: Store) -> pd.DataFrame:
+    events = store.artefacts.get_frame(run.pins["events"])
+    reason = events["reason"]
+    events = events.assign(
+        published=_written(events),
+        day0=events["day0"].dt.date.astype("date32[pyarrow]").astype("str"),
+        status=np.select([reason == "", reason == PENDING], ["used", "pending"], "dropped"),
     )
+    first = ["ticker", "published", "day0", "status", "reason"]
+    events = events[[*first, *events.columns.drop([*first, "date_only", "firm", "session"])]]
+    if not run.study.events:
+        return events
+    return events.join(
+        keep_apart(store.artefacts.get_frame(run.pins["own_columns"]), events.columns)
+    )
+
+
+def return_tables(run: Run, store: Store) -> Tables:
+    events, impact = events_table(run, store), run.study.impact
+    used = events.loc[events["status"] == "used", ["ticker", "day0"]].astype("category")
+    abnormal = store.artefacts.get_arrays(run.pins["abnormal"])["abnormal"]
+    fitted = store.artefacts.get_arrays(run.pins["cars"])
+    sums = fitted.pop("cars")
+
+    def repeat(times: int) -> pd.DataFrame:
+        return used.take(np.arange(len(used)).repeat(times))
+
+    days, windows = np.arange(impact.span[0], impact.span[1] + 1), np.array(impact.windows)
+    daily = repeat(len(days)).assign(day=np.tile(days, len(used)), abnormal_return=abnormal.ravel())
+    loadings = dict.fromkeys(("alpha", "beta"), np.full(len(used), np.nan)) | fitted
+    cars = repeat(len(windows)).assign(
+        start=np.tile(windows[:, 0], len(used)),
+        end=np.tile(windows[:, 1], len(used)),
+        car=sums.ravel(),
+        **{name: values.repeat(len(windows)) for name, values in loadings.items()},
+    )
+    if run.study.events:
+        own = store.artefacts.get_frame(run.pins["own_columns"])
+        cars = cars.join(keep_apart(own, cars.columns))
+    else:
+        behind = events.groupby(["ticker", "day0"])["article_id"].transform(" | ".join)
+        cars = cars.join(behind.rename("articles"))
+    return {"abnormal_returns": daily, "cars": cars}
+
+
+def _false_jumps(oddities: pd.DataFrame, file: str) -> pd.DataFrame:
+    reasons = [
+        (
+            file,
+            jump.ticker,
+            f"its move of {jump.move:+.0%} on {jump.date:%Y-%m-%d} looks like a split or a slip",
+        )
+        for jump in oddities[oddities["kind"] == FALSE].itertuples()
+    ]
+    return pd.DataFrame(reasons, columns=["file", "id", "reason"])
 
 
 def _written(frame: pd.DataFrame) -> "pd.Series[str]":
@@ -85,40 +154,3 @@ def _dead(run: Run, store: Store) -> pd.DataFrame:
         )
     ]
     return pd.DataFrame(rows, columns=["id", "reason"])
-
-
-def _events(run: Run, store: Store) -> dict[str, pd.DataFrame]:
-    events = store.artefacts.get_frame(run.pins["events"])
-    events = events.assign(
-        published=_written(events),
-        day0=events["day0"].dt.strftime("%Y-%m-%d"),
-        status=events["reason"].map({"": "used", PENDING: "pending"}).fillna("dropped"),
-    )
-    first = ["ticker", "published", "day0", "status", "reason"]
-    events = events[[*first, *events.columns.drop([*first, "date_only"])]]
-    used = events[events["status"] == "used"]
-    fit, impact = store.artefacts.get_arrays(run.pins["fit"]), run.study.impact
-
-    def repeat(times: int) -> pd.DataFrame:
-        return used.loc[used.index.repeat(times), ["ticker", "day0"]]
-
-    days, windows = np.arange(impact.span[0], impact.span[1] + 1), np.array(impact.windows)
-    daily = repeat(len(days)).assign(
-        day=np.tile(days, len(used)), abnormal_return=fit["abnormal"].ravel()
-    )
-    cars = repeat(len(windows)).assign(
-        start=np.tile(windows[:, 0], len(used)),
-        end=np.tile(windows[:, 1], len(used)),
-        car=fit["cars"].ravel(),
-        alpha=fit["alpha"].repeat(len(windows)),
-        beta=fit["beta"].repeat(len(windows)),
-    )
-    if run.study.events:
-        own = store.artefacts.get_frame(run.pins["own_columns"])
-        cars, events = (ours.join(keep_apart(own, ours.columns)) for ours in (cars, events))
-    else:
-        behind = events.groupby(["ticker", "day0"])["article_id"].agg(" | ".join).rename("articles")
-        cars = cars.assign(
-            articles=behind.reindex(pd.MultiIndex.from_frame(cars[["ticker", "day0"]])).to_numpy()
-        )
-    return {"events": events, "abnormal_returns": daily, "cars": cars}

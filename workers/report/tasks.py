@@ -1,9 +1,9 @@
 from importlib.metadata import version
+from typing import Any
 
-from nia.contracts.messages import WriteReport
-from nia.contracts.results import Precedent, Summary
+from nia.contracts.messages import WriteReport, WriteReturns, WriteScan
+from nia.contracts.results import TABLES, Precedent, Summary
 from nia.contracts.stream import PastImpact
-from nia.infra import funnel
 from nia.infra.database import now
 from nia.infra.ledger import Outcome
 from nia.infra.progress import progress
@@ -11,53 +11,114 @@ from nia.infra.schema import jobs
 from nia.infra.store import Run, Store, records
 from nia.infra.tables.writer import write_table
 from nia.infra.tasks import handles
-from nia.workers.report.finding import Tables, finding, funnel_steps, notes
+from nia.infra.views import render
+from nia.workers.report import notes, paper
+from nia.workers.report.exhibits import MODEL_NAMES, exhibits, ranking
+from nia.workers.report.figures import scan_figure, study_figures
+from nia.workers.report.finding import finding, scan_finding
 from nia.workers.report.page import report_page
-from nia.workers.report.tables import study_tables
+from nia.workers.report.steps import funnel_steps
+from nia.workers.report.tables import Tables, return_tables, study_tables
 
 PACKAGES = (
-    "nia",
-    "celery",
-    "numpy",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "exchange_calendars",
-    "openvino",
-    "torch",
-    "yfinance",
+    *("nia", "celery", "numpy", "scipy", "pandas", "scikit-learn", "exchange_calendars"),
+    *("openvino", "torch", "yfinance", "arch"),
 )
 
 
 @handles(WriteReport)
 def write_report(job: WriteReport, store: Store) -> Outcome:
     run = store.run(job.run)
-    request, tables = run.request, study_tables(run, store)
-    files = {f"{name}.csv": write_table(".csv", table) for name, table in tables.items()}
-    linked = len(set(store.values(funnel.pairs(run)))) if run.study.news else 0
-    steps = funnel_steps(run, tables, linked)
-    headline, sentence = finding(tables["windows"], steps)
-    market = run.study.market.model_copy(update={"benchmark": run.pins["benchmark"]})
-    stages = progress(store.database, jobs.c.run == job.run)
-    summary = Summary(
+    tables = study_tables(run, store)
+    steps = funnel_steps(run, tables)
+    headline, sentence = finding(tables["windows"], steps, run.study.impact.model)
+    summary = _summary(
+        run,
+        store,
         headline=headline,
         finding=sentence,
-        notes=notes(tables),
-        parameters=run.study.model_copy(update={"market": market}),
-        timezone=run.pins["zone"],
-        inputs={upload.name: upload.key for upload in request.uploads},
-        versions=run.pinned("version") | {package: version(package) for package in PACKAGES},
+        notes=[*notes.on_the_result(tables, run.pins["unconverged"]), *notes.on_the_data(tables)],
         funnel=steps,
-        seconds={stage.stage: round(stage.seconds, 2) for stage in stages},
         windows=records(tables["windows"]),
     )
-    files["results.json"] = summary.model_dump_json(by_alias=True, indent=2).encode()
-    files["report.html"] = report_page(summary, tables).encode()
-    outputs = {name: store.artefacts.put(content) for name, content in files.items()}
+    shown, figures = exhibits(tables), study_figures(tables)
+    cars = store.artefacts.get_arrays(run.pins["cars"])["cars"][:, 0]
+    files = {f"{name}.svg": figure for name, figure in figures.items()}
+    files["report.html"] = report_page(summary, tables, cars, shown, figures)
+    files["tables.tex"] = paper.latex(shown)
+    outputs = _outputs(store, summary, tables, files)
+    outputs["outputs.tables.xlsx"] = store.artefacts.put(paper.workbook(tables))
     precedent = (
         _precedent(run, summary, tables).model_dump_json(by_alias=True) if run.collection else ""
     )
-    return Outcome(pins={"outputs": outputs, "precedent": precedent})
+    return Outcome(pins={"precedent": precedent, **outputs})
+
+
+@handles(WriteReturns)
+def write_returns(job: WriteReturns, store: Store) -> Outcome:
+    return Outcome(pins=_written(store, return_tables(store.run(job.run), store)))
+
+
+@handles(WriteScan)
+def write_scan(job: WriteScan, store: Store) -> Outcome:
+    run = store.run(job.run)
+    tables, impact = study_tables(run, store), run.study.impact
+    scan, steps = tables["scan"], funnel_steps(run, tables)
+    headline, sentence = scan_finding(scan, steps, impact.windows[0], run.pins["later_from"])
+    summary = _summary(
+        run,
+        store,
+        headline=headline,
+        finding=sentence,
+        notes=list(notes.on_the_data(tables)),
+        funnel=steps,
+        ranking=records(scan),
+    )
+    files = {"scan.svg": scan_figure(scan)}
+    files["report.html"] = render(
+        "scan.html",
+        summary=summary,
+        study=summary.parameters,
+        model=MODEL_NAMES[impact.model],
+        figure=files["scan.svg"],
+        ranking=ranking(scan),
+        later_from=run.pins["later_from"],
+    )
+    return Outcome(pins=_outputs(store, summary, tables, files))
+
+
+def _summary(run: Run, store: Store, **result: Any) -> Summary:
+    used = run.pins["benchmarks"]
+    benchmark = used if len(set(used.values())) > 1 else min(used.values(), default=None)
+    market = run.study.market.model_copy(update={"benchmark": benchmark})
+    stages = progress(store.database, jobs.c.run == run.id)
+    return Summary(
+        parameters=run.study.model_copy(update={"market": market}),
+        timezone=run.pins["zone"],
+        learnt_through=run.pins.get("learnt_through"),
+        inputs={upload.name: upload.key for upload in run.request.uploads},
+        versions=run.pinned("version") | {package: version(package) for package in PACKAGES},
+        seconds={stage.stage: round(stage.seconds, 2) for stage in stages},
+        **result,
+    )
+
+
+def _outputs(
+    store: Store, summary: Summary, tables: Tables, files: dict[str, str]
+) -> dict[str, str]:
+    files = files | {"results.json": summary.model_dump_json(by_alias=True, indent=2)}
+    tables = tables | {"mentions": tables["mentions"].drop(columns="revision")}
+    pins = _written(store, {name: table for name, table in tables.items() if name in TABLES})
+    return pins | {
+        f"outputs.{name}": store.artefacts.put(text.encode()) for name, text in files.items()
+    }
+
+
+def _written(store: Store, tables: Tables) -> dict[str, str]:
+    return {
+        f"outputs.{name}.csv": store.artefacts.put(write_table(".csv", table))
+        for name, table in tables.items()
+    }
 
 
 def _precedent(run: Run, summary: Summary, tables: Tables) -> Precedent:

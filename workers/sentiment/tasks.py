@@ -95,9 +95,7 @@ def join_scores(job: JoinScores, store: Store) -> Outcome:
     given = table.frame.rename(columns=table.written_as)
     given = keep_apart(given, scores.columns)
     content = write_table(request.out, given.join(scores))
-    return Outcome(
-        pins={"outputs": {request.out: store.artefacts.put(content)}, "scored": len(scores)}
-    )
+    return Outcome(pins={"output": store.artefacts.put(content), "scored": len(scores)})
 
 
 def _texts(run: int, store: Store) -> tuple[ScoreRequest, Table]:

@@ -1,7 +1,6 @@
 """Would a standing study count these new articles? Its filters are applied in its own order."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache, partial
 from typing import Any
 
 from nia.contracts.results import Precedent
@@ -10,9 +9,8 @@ from nia.infra.store import Store
 from nia.workers.entities.mentions import linker_for, mentions_in
 from nia.workers.sentiment.model import Tone, score
 from nia.workers.sentiment.passages import passages
-from nia.workers.text.encoder import encoder
 from nia.workers.topics import about
-from nia.workers.topics.reading import counted
+from nia.workers.topics.reading import later_scores
 
 
 def counted_by(
@@ -26,9 +24,7 @@ def counted_by(
     if study.topics and study.topics.ids:
         articles = [a for a in articles if topics.get(a.revision) in study.topics.ids]
     if study.topics and study.topics.about and articles:
-        encode = partial(encoder(), max_tokens=about.HEADLINE_TOKENS)
-        matcher = _matcher(store, precedent.about)
-        scores = matcher.scores(study.topics.about, *counted([articles]), encode)
+        scores = later_scores(store, str(precedent.about), study.topics.about, [articles])
         articles = [a for a, s in zip(articles, scores, strict=True) if s >= about.CUT_OFF]
     linker = linker_for(store.artefacts, *precedent.companies)
     always = precedent.tickers if entities.match == "all" else ()
@@ -49,8 +45,3 @@ def _is(side: str, tone: Tone, threshold: float | None) -> bool:
     if threshold is None:
         return tone.label == side
     return tone.score < threshold if side == "negative" else tone.score > threshold
-
-
-@lru_cache(maxsize=16)
-def _matcher(store: Store, key: str) -> about.Matcher:
-    return about.Matcher(**store.artefacts.get_arrays(store.product(key)))

@@ -1,5 +1,5 @@
 from dataclasses import asdict
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import pandas as pd
 import sqlalchemy as sa
@@ -10,9 +10,11 @@ from nia.contracts.messages import (
     CatchUp,
     FitCollection,
     FitTopics,
+    JudgeAbout,
     MatchAbout,
     Message,
     PlanTopics,
+    PlanUnseen,
 )
 from nia.contracts.study import Topics
 from nia.infra import collection, funnel
@@ -21,12 +23,11 @@ from nia.infra.schema import articles, assignments, collections, entries, matche
 from nia.infra.store import Run, Store, records
 from nia.infra.tasks import handles
 from nia.workers.news.corpus import repeated
-from nia.workers.text.encoder import encoder
 from nia.workers.text.models import BASE
 from nia.workers.text.terms import Counts
 from nia.workers.topics import about, fast
 from nia.workers.topics.model import TopicModel
-from nia.workers.topics.reading import counted
+from nia.workers.topics.reading import counted, encode_headlines, later_scores
 from nia.workers.topics.words import describe
 
 VERSION = 2
@@ -40,36 +41,47 @@ def plan_topics(job: PlanTopics, store: Store) -> Outcome:
     topics, corpus = run.study.topics, run.pins["corpus"]
     assert topics
     # A collection's own model, so that a study's topic ids are those of the stream.
-    model = run.request.snapshot and run.request.snapshot.model
+    model = not run.study.point_in_time and run.request.snapshot and run.request.snapshot.model
+    learning = run.pins.get("learning", corpus)
     pins = {
-        "terms": fingerprint("terms", VERSION, corpus),
-        "topics": model or _model_key(corpus, topics),
+        "terms": fingerprint("terms", VERSION, learning),
+        "topics": model or _model_key(learning, topics),
         "version.topic method": f"{topics.method}-{VERSION}",
     }
     wanted: dict[str, Message] = {"topics": FitTopics(run=job.run)}
     if topics.about:
         pins |= {
-            "about": fingerprint("about", VERSION, BASE, corpus, topics.about),
+            "about": fingerprint("about", VERSION, BASE, learning, topics.about),
             "version.encoder": BASE,
         }
         wanted["about"] = MatchAbout(run=job.run)
     jobs = [message for name, message in wanted.items() if store.product(pins[name]) is None]
     products = {}
     if jobs and not store.product(pins["terms"]):
-        inside = sa.select(articles.c.revision).where(articles.c.revision.in_(funnel.corpus(run)))
-        revisions = store.values(inside.order_by(*funnel.IN_ORDER))
+        inside = articles.c.revision.in_(funnel.learnt_from(run))
+        revisions = store.values(
+            sa.select(articles.c.revision).where(inside).order_by(*funnel.IN_ORDER)
+        )
         counts, headlines = counted(funnel.texts(store, revisions))
         rows = pd.DataFrame({"revision": revisions, "headline": headlines})
         products[pins["terms"]] = {
             "counts": store.artefacts.put_arrays(counts.to_arrays()),
             "rows": store.artefacts.put_frame(rows),
         }
-    if model:
-        done = sa.select(assignments.c.revision).filter_by(key=model)
-        jobs += AssignTopics.covering(
-            job.run, store.values(funnel.corpus(run).except_(done)), BATCH
-        )
     return Outcome(products=products, pins=pins, jobs=jobs)
+
+
+@handles(PlanUnseen)
+def plan_unseen(job: PlanUnseen, store: Store) -> Outcome:
+    run, jobs = store.run(job.run), []
+    for batch, table, pin in (
+        (AssignTopics, assignments, "topics"),
+        (JudgeAbout, matches, "about"),
+    ):
+        if pin in run.pins:
+            done = sa.select(table.c.revision).filter_by(key=run.pins[pin])
+            jobs += batch.covering(job.run, store.values(funnel.corpus(run).except_(done)), BATCH)
+    return Outcome(jobs=jobs)
 
 
 @handles(FitTopics)
@@ -119,12 +131,24 @@ def match_about(job: MatchAbout, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.topics and run.study.topics.about
     rows, counts = _counted(run, store)
-    encode = partial(encoder(), max_tokens=about.HEADLINE_TOKENS)
-    scores, matcher = about.match(run.study.topics.about, counts, rows["headline"].tolist(), encode)
+    headlines = rows["headline"].tolist()
+    scores, matcher = about.match(run.study.topics.about, counts, headlines, encode_headlines)
     found = rows[["revision"]].assign(score=scores, selected=scores >= about.CUT_OFF)
     key = run.pins["about"]
     store.stage(matches, records(found, key=key))
     return Outcome(products={key: store.artefacts.put_arrays(asdict(matcher))})
+
+
+@handles(JudgeAbout)
+def judge_about(job: JudgeAbout, store: Store) -> Outcome:
+    run = store.run(job.run)
+    assert run.study.topics and run.study.topics.about
+    key, batches = run.pins["about"], funnel.texts(store, job.revisions)
+    scores = later_scores(store, key, run.study.topics.about, batches)
+    found = pd.DataFrame({"revision": job.revisions, "score": scores})
+    return Outcome(
+        writes={matches: records(found.assign(selected=scores >= about.CUT_OFF), key=key)}
+    )
 
 
 def _model_key(corpus: str, topics: Topics) -> str:

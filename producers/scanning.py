@@ -1,0 +1,60 @@
+"""A scan's study, and the study file that repeats each of its rows."""
+
+import glob
+import os
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from nia.contracts.errors import InputError
+from nia.contracts.results import Summary
+from nia.contracts.study import Sentiment, Study, Topics
+from nia.producers.outputs import write_all
+
+_PATHS = {
+    "news": ("files",),
+    "entities": ("companies",),
+    "market": ("prices", "factors"),
+    "impact": ("exclude_dates",),
+}
+
+
+def unselective(study: Study, path: Path) -> Study:
+    """The study with every topic and every tone."""
+    if not study.news:
+        raise InputError(f"{path}: a scan needs [news], since it finds the events itself.")
+    topics = (study.topics or Topics()).model_copy(update={"about": None, "ids": None})
+    return study.model_copy(update={"topics": topics, "sentiment": Sentiment()})
+
+
+def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> None:
+    """`home` is where the scan's own paths start."""
+    folder.mkdir(exist_ok=True)
+    shared = study.model_dump(by_alias=True, exclude_defaults=True, exclude={"scan", "live"})
+    if study.impact.preset:  # what overrides a preset may equal the default
+        shared["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
+    if study.news and study.news.timezone:
+        shared["news"]["timezone"] = study.news.timezone.key
+    way = glob.escape(os.path.relpath(home.resolve(), folder.resolve()))
+
+    def moved(path: Any) -> Any:
+        if isinstance(path, tuple):
+            return list(map(moved, path))
+        if not isinstance(path, str) or path.startswith("~/"):
+            return path
+        return str(Path(way, glob.escape(path) if (home / path).is_file() else path))
+
+    for section, keys in _PATHS.items():
+        for key in set(keys) & set(shared.get(section, ())):
+            if key != "prices" or not study.market.from_yahoo:
+                shared[section][key] = moved(shared[section][key])
+    files = {}
+    for row in summary.ranking:
+        own = {
+            "name": f"{row['label']}: {row['tone']} news",
+            "topics": shared.get("topics", {}) | {"ids": [row["topic"]]},
+            "sentiment": {"keep": row["tone"]},
+        }
+        files[f"topic-{row['topic']}-{row['tone']}.toml"] = tomli_w.dumps(shared | own).encode()
+    write_all(files, folder)

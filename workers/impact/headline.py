@@ -1,0 +1,60 @@
+"""The test that the finding rests on."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from nia.contracts.results import FEWEST_EVENTS, LEVEL
+from nia.workers.impact.dependence import design_effects
+from nia.workers.impact.fit import Fit
+from nia.workers.integration.panel import Array, Window
+
+POWER = 0.8
+
+
+class MeanTest(NamedTuple):
+    n: int
+    mcar: float = np.nan
+    ci_low: float = np.nan
+    ci_high: float = np.nan
+    p_value: float = np.nan
+    t: float = np.nan
+    detectable: float = np.nan
+    """The smallest effect that the test would find four times in five."""
+
+    def if_enough(self) -> "MeanTest":
+        """For a part of a study, which claims nothing from too few events."""
+        return self if self.n >= FEWEST_EVENTS else MeanTest(self.n, self.mcar)
+
+
+def mean_test(values: Array, design_effect: float = 1) -> MeanTest:
+    """A t test of the mean, and its 95% interval, for values that are not independent.
+
+    The spread across events gives the variance, so it rises with the news. With an average
+    correlation r, the design effect is 1 + (n - 1) r, and this is the deflator of Kolari and
+    Pynnönen (2010).
+    """
+    if not (n := len(values)):
+        return MeanTest(0)
+    mean = values.mean()
+    if design_effect >= n * (1 - 1e-4) or np.ptp(values) < 1e-12:
+        return MeanTest(n, mean)
+    error = np.sqrt(values.var(ddof=1) / n * design_effect * (n - 1) / (n - design_effect))
+    critical, spare = stdtrit(n - 1, [1 - LEVEL / 2, POWER]) * error
+    p_value = two_sided(mean / error, n - 1)
+    return MeanTest(
+        n, mean, mean - critical, mean + critical, p_value, mean / error, critical + spare
+    )
+
+
+def headline(fit: Fit, window: Window, cars: Array | None = None) -> MeanTest:
+    """`cars` are the window's, if they are at hand; NaN leaves an event out."""
+    cars = fit.cars(window) if cars is None else cars
+    if (has := ~np.isnan(cars)).sum() < 2:
+        return mean_test(cars[has])
+    return mean_test(cars[has], design_effects(fit, 1.0 * has, window[1] - window[0] + 1)[-1])
+
+
+def two_sided(statistic: float, freedom: float = np.inf) -> float:
+    return float(2 * stdtr(freedom, -abs(statistic)))

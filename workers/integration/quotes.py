@@ -1,0 +1,79 @@
+"""The table of prices, looked up by ticker and laid out by session."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nia.contracts.errors import InputError
+from nia.contracts.study import Market
+from nia.infra.exchanges import symbol
+from nia.workers.integration.panel import Array
+
+
+class Quotes:
+    def __init__(self, parts: list[pd.DataFrame], market: Market) -> None:
+        """`parts` have `ticker, date, price, volume`."""
+        none = pd.DataFrame({"ticker": "", "date": np.array([], "M8[s]"), "price": 1, "volume": 1})
+        table = pd.concat(parts or [none])
+        self.market, self.table = market, table
+        self.codes, offered = pd.factorize(table["ticker"])
+        self.offered = {str(ticker): code for code, ticker in enumerate(offered)}
+        self.by_symbol = {symbol(t, market.exchange): self.offered[t] for t in sorted(self.offered)}
+        self.days = table["date"].to_numpy().astype("M8[D]")
+
+    def code(self, ticker: str) -> int:
+        """Of the spelling closest to the study's own; -1 if the ticker has no prices."""
+        return self.offered.get(
+            ticker, self.by_symbol.get(symbol(ticker, self.market.exchange), -1)
+        )
+
+    def refuse_benchmark(self, benchmark: str | None, exchange: str) -> InputError:
+        if benchmark is None:
+            return InputError(f"Set [market] benchmark: nia knows no index for {exchange}.")
+        indices = [ticker for ticker in sorted(self.offered) if ticker.startswith("^")]
+        return InputError(
+            f"{self.market.prices} has no prices for the benchmark, {benchmark}. Add them, or set "
+            f"[market] benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
+        )
+
+    def on_sessions(
+        self, codes: list[int], dates: NDArray[np.datetime64], exchange: str
+    ) -> tuple[Array, Array]:
+        """Prices and volumes: a row for each code, and a column for each date."""
+        distinct, rows = np.unique(codes, return_inverse=True)
+        row_of = np.full(len(self.offered) + 1, len(distinct))
+        row_of[distinct] = np.arange(len(distinct))
+        # Whatever is not wanted goes to a last row and a last column, which are then cut.
+        sessions = dates.astype("M8[D]").view(np.int64)
+        column_of = np.full(sessions[-1] - sessions[0] + 4, len(dates))
+        column_of[sessions - sessions[0] + 2] = np.arange(len(dates))
+        day = (self.days.view(np.int64) - (sessions[0] - 2)).clip(0, len(column_of) - 1)
+        row, shape = row_of[self.codes], (len(distinct) + 1, len(dates) + 1)
+        cell = row * shape[1] + column_of[day]
+
+        def laid_out(column: str) -> Array:
+            cells = np.full(shape, np.nan)
+            cells.ravel()[cell] = self.table[column].to_numpy()
+            cells[-1] = cells[:, -1] = np.nan
+            return cells
+
+        prices = laid_out("price")
+        kept = prices.ravel()[cell]
+        if (clashes := abs(kept - self.table["price"].to_numpy()) > 0).any():
+            ticker, date = self.table.iloc[int(clashes.argmax())][["ticker", "date"]]
+            raise InputError(
+                f"{self.market.prices} has two different prices for {ticker} on {date:%Y-%m-%d}. "
+                "Keep one."
+            )
+        # Bars dated in UTC put an Asian Monday on a Sunday, and every other day one day early.
+        is_open = column_of < len(dates)
+        gain = np.append(np.diff(is_open.astype(float)), 0)
+        early = np.bincount(row, gain[day], shape[0]) - 0.1 * (prices > 0).sum(1)
+        if (misfits := early[:-1] > 5).any():
+            raise InputError(
+                f"The prices of {list(self.offered)[distinct[misfits.argmax()]]} are dated a day "
+                f"before the sessions of {exchange}. Date them in the exchange's own time zone, "
+                "not in UTC; or set [market] exchange."
+            )
+        volumes = laid_out("volume") if self.table["volume"].gt(0).any() else prices[:, :0]
+        return prices[rows, :-1], volumes[rows, : len(dates)]

@@ -1,0 +1,113 @@
+"""What a reader must know before relying on a finding."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from nia.contracts.results import FEWEST_EVENTS, LEVEL, Dropped, percent, probability
+from nia.infra.store import records
+from nia.workers.integration.exchange import DELISTING, FALSE, LARGE
+from nia.workers.integration.price_moves import ALSO, NEITHER
+from nia.workers.report.tables import Tables
+
+_LOSSES = {
+    Dropped.PRICE_MOVE: "Set apart, since they only report a price move",
+    Dropped.NO_PRICES: "Dropped for want of prices",
+    Dropped.NO_FACTORS: "Dropped for want of factors",
+    Dropped.MISSING_RETURNS: "Dropped for a halt or a gap in the prices",
+    Dropped.DELISTED: "Dropped for want of [impact] delisting_return",
+}
+
+
+def largest_firm(events: pd.DataFrame) -> tuple[str, float] | None:
+    shares = events.loc[events["status"] == "used", "ticker"].value_counts(normalize=True)
+    return (str(shares.index[0]), float(shares.iloc[0])) if len(shares) else None
+
+
+def on_the_result(tables: Tables, unconverged: int) -> Iterator[str]:
+    primary, events = tables["windows"].iloc[0], tables["events"]
+    if primary["n"] < FEWEST_EVENTS:
+        return
+    if (firm := largest_firm(events)) and firm[1] > 0.25:
+        yield f"{firm[0]} alone supplies {firm[1]:.0%} of the events."
+    for before in records(tables["drift"]):
+        if before["p_value"] < LEVEL:
+            yield (
+                f"Prices were already drifting over days [{before['start']}, {before['end']}]: "
+                f"{_tested(before)}. The news may have leaked, or may follow the move."
+            )
+    if unconverged:
+        yield f"GARCH did not converge for {unconverged:,} events; least squares stands in for it."
+    if primary["p_value"] < LEVEL:
+        yield from _doubts(tables, primary)
+
+
+def _doubts(tables: Tables, primary: "pd.Series[float]") -> Iterator[str]:
+    if primary["mcar"] * primary["median"] <= 0:
+        yield "The median has the other sign, so a few large moves drive the mean."
+    if (fades := tables["drivers"]["p_without"].head(3) >= LEVEL).any():
+        strongest = (
+            f"{fades.argmax() + 1} strongest events" if fades.argmax() else "strongest event"
+        )
+        yield f"Without its {strongest}, the effect is not significant."
+    if (share := primary["p_placebo"]) >= 2 * LEVEL:
+        yield f"The same firms on shifted dates look as strong {share:.0%} of the time."
+    models = tables["robustness"].drop_duplicates("model")
+    if len(others := models.loc[models["p_value"] >= LEVEL, "model"]):
+        yield f"The effect is not significant under these models: {', '.join(others)}."
+    stories = {row["group"]: row for row in records(tables["groups"]) if row["by"] == "story"}
+    if ALSO in stories and NEITHER in stories:
+        rest, share = stories[NEITHER], stories[ALSO]["n"] / primary["n"]
+        if share > 0.1 or not rest["p_value"] < LEVEL:
+            yield (
+                f"In {share:.0%} of the events, the headline also reports a price move. Without "
+                f"those, the mean is {_tested(rest)}."
+            )
+
+
+def _tested(row: dict[str, Any]) -> str:
+    return f"{percent(row['mcar'])} (p {probability(row['p_value'], '= ')})"
+
+
+def on_the_data(tables: Tables) -> Iterator[str]:
+    events, oddities = tables["events"], tables["oddities"]
+    if pending := (events["status"] == "pending").sum():
+        yield f"Pending until prices reach the end of their window: {pending:,}."
+    for kind, wording in _LOSSES.items():
+        if len(lost := events[events["reason"].str.startswith(kind)]):
+            yield f"{wording}: {len(lost):,} ({_commonest(lost)}). See events.csv."
+    unusable = Dropped.BAD_ROW, Dropped.UNKNOWN_EXCHANGE, Dropped.SUSPECT_PRICES
+    if len(bad := events[events["reason"].str.startswith(unusable)]):
+        ticker, reason = bad.iloc[0][["ticker", "reason"]]
+        yield f"Dropped for a fault in the files: {len(bad):,}. The first is {ticker} ({reason})."
+    if len(jumps := oddities[oddities["kind"] == FALSE]):
+        yield (
+            "Left out, since they look like splits that were not adjusted, or slips: "
+            f"{_moves(jumps)}. If a ticker's are real, list it in [market] real_moves."
+        )
+    if len(jumps := oddities[oddities["kind"] == LARGE]):
+        yield f"Taken as real, and worth a check: {_moves(jumps)}."
+    if len(ended := oddities[oddities["kind"] == DELISTING]):
+        yield f"Given the delisting return: {_moves(ended)}."
+    aside = tables["set_aside"]
+    said = aside["reason"].astype("str").str.contains("^repeats |a split or a slip$")
+    if len(aside := aside[~said]):
+        row = aside.iloc[0]
+        place = f"row {row['row']}" if pd.notna(row["row"]) else row["id"]
+        yield (
+            f"Rows set aside: {len(aside):,}, listed in set_aside.csv. The first is "
+            f"{row['file'] if pd.notna(row['file']) else 'an article'}, {place}: {row['reason']}."
+        )
+
+
+def _commonest(events: pd.DataFrame) -> str:
+    tickers = events["ticker"].value_counts().index
+    return ", ".join(tickers[:5]) + (" and others" if len(tickers) > 5 else "")
+
+
+def _moves(oddities: pd.DataFrame) -> str:
+    largest = oddities.sort_values("move", key=lambda move: np.log1p(move).abs(), ascending=False)
+    named = (f"{m.ticker} {m.move:+.0%} on {m.date:%Y-%m-%d}" for m in largest.head(3).itertuples())
+    return ", ".join(named) + (f" and {len(oddities) - 3:,} more" if len(oddities) > 3 else "")
