@@ -23,6 +23,7 @@ benchmarks: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,benchmarks]"
 	$(BIN)/python benchmarks/quality.py
 	$(BIN)/python benchmarks/false_alarms.py
+	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/stream.py
 	$(BIN)/python benchmarks/operations.py

@@ -19,26 +19,28 @@ from reuters import BUILD, DATA, study_file
 REPEATS = 3
 
 
-def nia(folder, years, home, more="", weigh=False, **environment):
-    """Wall seconds, the topic stage's seconds, and the peak GB of all its processes together."""
-    study = study_file(folder, [DATA / f"news/reuters_{year}.parquet" for year in years], more=more)
-    command = [Path(sys.executable).with_name("nia"), "run", study, "--out", folder / "out"]
-    environment = os.environ | environment | {"NIA_HOME": str(folder / home)}
+def command(verb, study, home, weigh=False, **environment):
+    """Wall seconds, and the peak GB of all its processes together."""
+    line = [Path(sys.executable).with_name("nia"), verb, study, "--out", study.parent / "out"]
+    environment = os.environ | environment | {"NIA_HOME": str(home)}
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
-        command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        line, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     )
     while weigh and process.poll() is None:
         with suppress(psutil.Error):
             peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children(True))))
         time.sleep(0.05)
     assert process.wait() == 0
-    seconds = time.perf_counter() - start
-    return (
-        seconds,
-        json.loads((folder / "out/results.json").read_text())["seconds"]["topics"],
-        peak / 1e9,
-    )
+    return time.perf_counter() - start, peak / 1e9
+
+
+def nia(folder, years, home, more="", verb="run", financials=True, **options):
+    """Wall seconds, the topic stage's seconds, and the peak GB."""
+    files = [DATA / f"news/reuters_{year}.parquet" for year in years]
+    study = study_file(folder, files, more=more, financials=financials)
+    seconds, peak = command(verb, study, folder / home, **options)
+    return seconds, json.loads((folder / "out/results.json").read_text())["seconds"]["topics"], peak
 
 
 def peer(*arguments):
@@ -69,6 +71,9 @@ def three_years(folder, with_peers):
         for i in range(REPEATS)
     )
     show(f"2008-2010, rerun with other windows ({rerun / whole:.0%})", rerun)
+    scans = [nia(folder, years, "whole0", "", "scan", False)[0] for _ in range(1 + REPEATS)]
+    show("2008-2010, a scan of the S&P 500 after that study", scans[0])
+    show(f"2008-2010, the scan once enriched ({median(scans[1:]) / whole:.0%})", median(scans[1:]))
     if with_peers:
         seconds = float(peer("embedding", "2008,2009,2010", 3000)[1])
         show("2008-2010, sentence-transformers embedding", seconds, whole)

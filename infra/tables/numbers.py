@@ -7,6 +7,7 @@ from nia.infra.tables.reader import Table
 
 _POINT = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:,\d{2,3})*,\d{3})?(?:\.\d*)?(?:[eE][-+]?\d+)?"
 _COMMA = r"[-+]?(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)?(?:,\d*)?(?:[eE][-+]?\d+)?"
+_PLAIN = r"(?:-?[0-9]+(?:\.[0-9]+)?)?"
 _DECORATION = "^[A-Z]{3} | [A-Z]{3}$|[\\s\u00a0\u202f'’$€£¥]"
 _NOTHING = ("", "-", "–", "—", ".", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none")
 
@@ -15,8 +16,11 @@ def read_numbers(table: Table, column: str) -> "pd.Series[float]":
     """An empty cell, or a usual mark for one, is NaN. Any other non-number is flagged."""
     if pd.api.types.is_numeric_dtype(table.frame[column]):
         return table.frame[column].astype(float)
-    text = table.text(column).str.replace(_DECORATION, "", regex=True)
-    text = text.str.replace("−", "-")
+    text = table.text(column)
+    # Most files are plain, and show it by one number that does not have three decimals.
+    if text.str.fullmatch(_PLAIN).all() and text.str.contains(r"\.(?:\d\d?|\d{4,})$").any():
+        return text.mask(text == "").astype("float64[pyarrow]").astype(float)
+    text = text.str.replace(_DECORATION, "", regex=True).str.replace("−", "-")
     empty = text.str.lower().isin(_NOTHING)
     has_digit = text.str.contains(r"^[-+.,]*\d")
     point, comma = (has_digit & text.str.fullmatch(form) for form in (_POINT, _COMMA))

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import PurePath
 from typing import Any
@@ -144,6 +145,7 @@ def _check_size(name: str, size: int) -> None:
         raise InputError(f"{name} unpacks to more than {MAX_FILE_BYTES >> 30} GB. Split it.")
 
 
+@lru_cache(maxsize=16_384)
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 

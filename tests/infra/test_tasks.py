@@ -41,6 +41,7 @@ def test_a_study_goes_on_without_an_article_that_keeps_failing(work, generated, 
 def test_yahoos_prices_give_the_result_of_a_file(work, generated, monkeypatch):
     prices = pd.read_csv(generated / "prices.csv", parse_dates=["date"])
     prices = prices.melt("date", var_name="ticker", value_name="price").query("ticker != 'ALDE'")
+    prices["volume"] = 1000.0
 
     def download(ticker, start, end):
         return prices[(prices["ticker"] == ticker) & prices["date"].between(str(start), str(end))]

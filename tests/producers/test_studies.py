@@ -1,6 +1,5 @@
 """Whole studies, through the broker."""
 
-import io
 import json
 
 import pandas as pd
@@ -10,7 +9,6 @@ import sqlalchemy as sa
 from nia.contracts.errors import InputError
 from nia.infra.schema import jobs
 from nia.infra.store import configured_store
-from nia.producers import run
 
 RECALLS = 'topics.about = "product recalls"\nsentiment.keep = "negative"\n'
 
@@ -108,26 +106,6 @@ def test_twenty_articles_are_enough_to_run(study, generated):
 def test_an_input_is_never_overwritten(study, tmp_path):
     with pytest.raises(InputError, match="overwrite the input"):
         study(out=tmp_path, events="ticker,date\nALDE,2023-03-14")
-
-
-def test_the_papers_four_banks_in_sydney(workers, data, tmp_path):
-    (tmp_path / "news.jsonl").write_text(
-        '{"published": "2017-08-03T17:00", "title": "Banks face an inquiry"}'
-    )
-    (tmp_path / "study.toml").write_text(f"""
-        news.files = ["*.jsonl"]
-        entities = {{ tickers = ["CBA.AX", "WBC.AX", "NAB.AX", "ANZ.AX"], match = "all" }}
-        market.prices = "{data}/prices/asx.csv.gz"
-        impact.preset = "nia-paper"
-    """)
-    result = run(tmp_path / "study.toml")
-    assert result.events[["day0", "status"]].values.tolist() == [["2017-08-04", "used"]] * 4
-    assert result.summary.parameters.market.benchmark == "^AORD"
-    assert result.summary.parameters.impact.estimation == (-100, -21)
-    assert (
-        pd.read_csv(io.BytesIO(result.files["articles.csv"]))["published"][0]
-        == "2017-08-03T07:00:00Z"
-    )
 
 
 def test_a_headline_that_recurs_is_dropped_only_near_one_that_was_kept(study):

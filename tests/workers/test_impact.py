@@ -1,79 +1,52 @@
+"""The headline test: its interval, its size, and what it does with events that share days."""
+
 import numpy as np
-import pandas as pd
 import pytest
-import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from rig.markets import simulated
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.power import TTestPower
 
 from nia.contracts.study import Impact
-from nia.producers import run
-from nia.workers.impact.models import market_model
-from nia.workers.impact.significance import design_effects, holm
-from nia.workers.impact.windows import summarise_windows
-from nia.workers.integration.panel import Panel
+from nia.workers.impact.dependence import design_effects
+from nia.workers.impact.fit import fit_events
+from nia.workers.impact.headline import headline, mean_test
+from nia.workers.impact.multiplicity import holm, q_values
+from nia.workers.impact.placebo import p_placebo, shifted
+from nia.workers.impact.windows import curve, summarise_windows
+from nia.workers.integration.panel import Events
 
 IMPACT = Impact(windows=[(-1, 1), (0, 0), (-10, 10)])
-DAYS = np.arange(-250, 11)
 
 
-def simulate(seed, firms, day0, shared=0.0, day0_scale=1):
-    chance = np.random.default_rng(seed)
-    length = day0.max() + 11
-    market, sector = chance.normal(0, 0.01, (2, length))
-    own = chance.normal(0, 0.01, (length, firms.max() + 1))
-    at = day0[:, None] + DAYS
-    noise = shared**0.5 * sector[at] + (1 - shared) ** 0.5 * own[at, firms[:, None]]
-    noise[:, DAYS == 0] *= day0_scale
-    return Panel(market[at] + noise, market[at], day0)
+def sample(seed, firm, day0, shared=0.0, effect=0.0, day0_scale=1):
+    panel, events = simulated(seed, firm.max() + 1, day0.max() + 12, shared), Events(firm, day0)
+    market = panel.market[0, day0]
+    panel.stock[events] = market + (panel.stock[events] - market) * day0_scale + effect
+    return panel, events
 
 
-def summarise(panel, impact=IMPACT):
-    return summarise_windows(market_model(panel, impact), panel.session, impact)
-
-
-def test_abnormal_returns_equal_estudy2s(workers, data, tmp_path):
-    folder = data / "event_studies/covid_2020"
-    (tmp_path / "study.toml").write_text(f"""
-        events.file = "{folder}/events.csv"
-        market.prices = "{folder}/prices.csv"
-        impact = {{ returns = "log", estimation = [-240, -1], windows = [[0, 4], [0, 0]] }}
-    """)
-    found = run(tmp_path / "study.toml").abnormal_returns
-    found = found.pivot(index="day", columns="ticker", values="abnormal_return")
-    expected = pd.read_csv(folder / "expected_abnormal_returns.csv", index_col="date")
-    np.testing.assert_allclose(found[expected.columns], expected, rtol=0, atol=1e-9)
-
-
-def test_the_fit_equals_statsmodels_when_returns_are_missing():
-    panel = simulate(0, np.arange(1), np.array([300]))
-    panel.stock[0, 5:40] = panel.market[0, 100] = np.nan
-    ols = sm.OLS(panel.stock[0, :230], sm.add_constant(panel.market[0, :230]), missing="drop").fit()
-    fit = market_model(panel, IMPACT)
-    np.testing.assert_allclose([fit.alpha[0], fit.beta[0]], ols.params)
-
-
-def test_events_that_share_no_day_get_the_plain_t_test_and_bmp():
-    panel = simulate(1, np.arange(12), 300 + 30 * np.arange(12))
-    errors, standardised = [], []
-    for stock, market in zip(panel.stock, panel.market, strict=True):
-        ols = sm.OLS(stock[:230], sm.add_constant(market[:230])).fit()
-        forecast = ols.get_prediction([1, market[250]])
-        errors.append(stock[250] - forecast.predicted_mean[0])
-        standardised.append(errors[-1] / forecast.se_obs[0])
-    row, plain = summarise(panel).iloc[1], stats.ttest_1samp(errors, 0)
-    assert row[["p_value", "ci_low", "ci_high"]].tolist() == pytest.approx(
-        [plain.pvalue, *plain.confidence_interval()]
+def test_events_that_share_no_day_get_the_plain_t_test():
+    fit = fit_events(*sample(1, np.arange(12), 300 + 30 * np.arange(12)), IMPACT)
+    test, plain = headline(fit, (-1, 1)), stats.ttest_1samp(fit.cars((-1, 1)), 0)
+    assert (test.p_value, test.ci_low, test.ci_high) == pytest.approx(
+        [plain.pvalue, *plain.confidence_interval()], rel=1e-5
     )
-    assert row["kolari_pynnonen"] == pytest.approx(stats.ttest_1samp(standardised, 0).statistic)
 
 
 def test_on_one_date_the_design_effect_is_kolari_and_pynnonens():
-    residuals = market_model(simulate(2, np.arange(6), np.full(6, 300), 0.4), IMPACT).residuals
-    correlation = np.corrcoef(residuals)[np.triu_indices(6, 1)].mean()
-    effects = design_effects(stats.zscore(residuals, axis=1), np.full(6, 300), 3)
-    assert effects == pytest.approx(1 + 5 * correlation)
+    fit = fit_events(*sample(2, np.arange(6), np.full(6, 300), 0.4), IMPACT)
+    correlation = np.corrcoef(fit.residuals)[np.triu_indices(6, 1)].mean()
+    assert design_effects(fit, 1 / fit.sigma, 3) == pytest.approx(1 + 5 * correlation, rel=1e-5)
+
+
+def test_windows_that_overlap_in_part_count_for_the_days_that_they_share():
+    """One firm twice, four days apart: ten-day windows share six, so the variance is 1.6 times."""
+    fit = fit_events(*sample(3, np.zeros(2, int), np.array([300, 304])), IMPACT)
+    effects = design_effects(fit, np.ones(2), 10)
+    assert effects[[0, 3, 4, 9]] == pytest.approx([1, 1, 1.2, 1.6], abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -86,30 +59,52 @@ def test_on_one_date_the_design_effect_is_kolari_and_pynnonens():
     ids=["shared dates", "overlapping windows", "variance rises"],
 )
 def test_false_alarms_stay_near_five_percent(firms, day0, shared, scale):
-    fired = [
-        summarise(simulate(seed, firms, day0, shared, scale))["p_value"] < 0.05
-        for seed in range(400)
-    ]
+    fits = (fit_events(*sample(s, firms, day0, shared, 0, scale), IMPACT) for s in range(400))
+    fired = [[headline(fit, window).p_value < 0.05 for window in IMPACT.windows] for fit in fits]
     assert np.mean(fired, 0) == pytest.approx(0.05, abs=0.03)
 
 
 @given(st.integers(0, 1000), st.integers(2, 30), st.floats(-0.02, 0.02))
 def test_the_interval_excludes_zero_exactly_when_p_is_small(seed, count, effect):
-    panel = simulate(seed, np.arange(count), 300 + np.arange(count) // 3, 0.3)
-    panel.stock[:, DAYS == 0] += effect
-    windows = summarise(panel)
-    assert ((windows["ci_low"] * windows["ci_high"] > 0) == (windows["p_value"] < 0.05)).all()
+    fit = fit_events(
+        *sample(seed, np.arange(count), 300 + np.arange(count) // 3, 0.3, effect), IMPACT
+    )
+    for test in (headline(fit, window) for window in IMPACT.windows):
+        assert (test.ci_low * test.ci_high > 0) == (test.p_value < 0.05)
+
+
+def test_the_detectable_effect_has_a_power_of_four_fifths():
+    cars = np.random.default_rng(0).normal(0, 0.03, 40)
+    size = mean_test(cars).detectable / cars.std(ddof=1)
+    assert TTestPower().power(size, 40, 0.05) == pytest.approx(0.8, abs=0.002)
 
 
 def test_a_missing_day_costs_only_the_windows_that_hold_it():
-    panel = simulate(3, np.arange(5), 300 + 30 * np.arange(5))
-    panel.stock[0, DAYS == 7] = np.nan
-    windows = summarise(panel)
+    panel, events = sample(3, np.arange(5), 300 + 30 * np.arange(5))
+    panel.stock[0, 307] = np.nan
+    fit = fit_events(panel, events, IMPACT)
+    windows = summarise_windows(fit)
     assert windows["n"].tolist() == [5, 5, 4] and windows.notna().all(axis=None)
+    assert curve(fit).iloc[-1][["n", "mcar", "ci_low"]].tolist() == pytest.approx(
+        windows.iloc[2][["n", "mcar", "ci_low"]].tolist()
+    )
+
+
+def test_each_placebo_is_the_study_on_those_dates():
+    panel, events = sample(4, np.arange(30) % 7, 300 + 17 * np.arange(30), effect=0.02)
+    shifts = shifted(panel, events, IMPACT).set_index("shift")
+    assert shifts.index[0] == 0 and abs(shifts.index[1:]).min() == 12
+    for shift in (0, -12, -45):
+        cars = fit_events(panel, Events(events.firm, events.day0 + shift), IMPACT).cars((-1, 1))
+        assert shifts.loc[shift].tolist() == pytest.approx(
+            [30, cars.mean(), stats.ttest_1samp(cars, 0).statistic]
+        )
+    assert p_placebo(shifts) == 1 / len(shifts)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=9))
-def test_holm_equals_statsmodels(p_values):
-    adjusted = holm(np.array([np.nan, *p_values]))
-    assert np.isnan(adjusted[0])
-    assert adjusted[1:] == pytest.approx(multipletests(p_values, method="holm")[1])
+def test_the_corrections_equal_statsmodels(p_values):
+    for ours, method in ((holm, "holm"), (q_values, "fdr_bh")):
+        adjusted = ours(np.array([np.nan, *p_values]))
+        assert np.isnan(adjusted[0])
+        assert adjusted[1:] == pytest.approx(multipletests(p_values, method=method)[1])

@@ -21,6 +21,13 @@ from nia.workers.integration.day0 import day0_positions, follow_ups, sessions_of
         ("XNYS", "2023-07-04", "2023-07-05"),
         ("XASX", "2023-03-14 23:00:00+00:00", "2023-03-15"),
         ("XASX", "2023-03-14", "2023-03-14"),
+        # The same hour of UTC, on each side of a change of the clocks.
+        ("XNYS", "2023-03-10 20:30:00+00:00", "2023-03-10"),
+        ("XNYS", "2023-03-13 20:30:00+00:00", "2023-03-14"),
+        ("XASX", "2023-03-30 05:30:00+00:00", "2023-03-31"),
+        ("XASX", "2023-04-04 05:30:00+00:00", "2023-04-04"),
+        ("24/7", "2023-12-24 23:59:59+00:00", "2023-12-24"),
+        ("24/7", "2023-12-24 19:00:00-05:00", "2023-12-25"),
     ],
 )
 def test_day0(exchange, published, day0):
@@ -31,12 +38,12 @@ def test_day0(exchange, published, day0):
     assert sessions.dates[day0_positions(event, sessions)[0]] == np.datetime64(day0)
 
 
-@given(st.lists(st.integers(0, 200), min_size=1).map(sorted), st.integers(0, 30))
+@given(st.lists(st.integers(0, 200), min_size=1).map(sorted), st.integers(1, 30))
 def test_kept_events_are_a_gap_apart_and_each_dropped_one_is_close_to_one(positions, gap):
-    gaps = follow_ups(["A"] * len(positions), positions, gap)
+    gaps = follow_ups([0] * len(positions), positions, gap)
     kept = [position for position, after in zip(positions, gaps, strict=True) if after < 0]
-    assert all(later - earlier >= max(gap, 1) for earlier, later in pairwise(kept))
-    assert all(any(0 <= position - k < max(gap, 1) for k in kept) for position in positions)
+    assert all(later - earlier >= gap for earlier, later in pairwise(kept))
+    assert all(any(0 <= position - k < gap for k in kept) for position in positions)
 
 
 def test_each_dropped_event_says_why(study):
@@ -99,18 +106,28 @@ def test_weekend_rows_in_the_prices_change_nothing(study, generated):
 
 def test_an_event_that_is_dropped_blocks_no_later_one(study, generated):
     prices = pd.read_csv(generated / "prices.csv", index_col="date")
-    prices.loc["2023-03-14", "ALDE"] = np.nan
+    prices.loc["2023-03-15", "ALDE"] = np.nan
     result = study(events="ticker,date\nALDE,2023-03-14\nALDE,2023-03-21", prices=prices.to_csv())
     assert result.events["status"].tolist() == ["dropped", "used"]
 
 
-def test_a_misplaced_decimal_is_dropped_and_a_possible_split_is_named(study, generated):
+def test_a_split_and_a_misplaced_decimal_are_named_and_never_averaged_in(study, generated):
     prices = pd.read_csv(generated / "prices.csv", index_col="date")
+    events = "ticker,date\nALDE,2023-03-14\nBEXM,2023-03-14\nCORV,2023-03-14"
+    clean = study(events=events).cars.query("start == -1")
     prices.loc["2022-10-04", "ALDE"] *= 100
     prices.loc["2023-03-15":, "BEXM"] /= 2
-    result = study(events="ticker,date\nALDE,2023-03-14\nBEXM,2023-03-14", prices=prices.to_csv())
-    assert result.events["reason"][0].startswith("suspect prices")
-    assert "Check the prices of BEXM" in result.summary.notes[-1]
+    prices.loc["2023-03-22":, "CORV"] /= 3
+    result = study(events=events, prices=prices.to_csv())
+    assert result.events["status"].tolist() == ["used", "dropped", "used"]
+    assert result.cars.query("start == -1")["car"].tolist() == pytest.approx(
+        clean["car"].iloc[::2].tolist(), abs=1e-3
+    )
+    assert result.windows["n"].tolist()[:4] == [2, 2, 2, 1]
+    assert result.set_aside["id"].tolist() == ["ALDE", "ALDE", "BEXM", "CORV"]
+    assert "on 2023-03-15 looks like a split" in result.set_aside["reason"][2]
+    vouched = study('market.real_moves = "bexm"', events=events, prices=prices.to_csv())
+    assert vouched.cars.query("start == -1")["car"].iloc[1] < -0.4
 
 
 def test_prices_dated_a_day_early_are_refused(study, generated):

@@ -2,6 +2,7 @@
 
 import json
 from datetime import date
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -38,69 +39,133 @@ CHART = {
 }
 
 
-@pytest.fixture
-def asked(monkeypatch):
-    urls = []
+def chart(adjusted=(50.0, 55.0)):
+    indicators = CHART["indicators"] | {"adjclose": [{"adjclose": list(adjusted)}]}
+    return 200, {"chart": {"result": [CHART | {"indicators": indicators}], "error": None}}
 
-    def request(self, method, url, **options):
-        urls.append(url)
-        response = requests.Response()
-        response.url, response.status_code, response.content = url, 200, b"crumb"
-        if "OFFLINE" in url:
-            raise requests.exceptions.ConnectionError("no route")
-        if "BUSY" in url:
-            response.status_code, response.content = 429, b"Too Many Requests"
+
+def refusal(status, description):
+    return status, {"chart": {"result": None, "error": {"code": "x", "description": description}}}
+
+
+BUSY = 429, "Too Many Requests"
+NO_BARS = (
+    200,
+    {"chart": {"result": [{"meta": CHART["meta"], "indicators": {"quote": [{}]}}], "error": None}},
+)
+FAULTS = {
+    "a rate limit": (BUSY, "limiting"),
+    "an empty body": ((200, ""), "Could not get"),
+    "a page that says it is down": ((200, "<h1>Will be right back</h1>"), "Could not get"),
+    "a server error": (refusal(500, "Internal error"), "Could not get"),
+    "no network": (None, "network"),
+}
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """It gives `reply` to each request for a history, and counts them."""
+    server = SimpleNamespace(reply=chart(), asked=0, waits=[], after_a_wait=lambda: None)
+
+    def request(self, method, url, params=None, **options):
+        status, body = 200, "crumb"
+        if "/v7/finance/quote" in url:
+            body = {"quoteResponse": {"result": [], "error": None}}
         elif "DEAD" in url:
-            error = {"code": "Not Found", "description": "No data found, symbol may be delisted"}
-            response.status_code, response.ok = 404, False
-            response.content = json.dumps({"chart": {"result": None, "error": error}}).encode()
-        elif "/v7/finance/quote" in url:
-            response.content = b'{"quoteResponse": {"result": [], "error": null}}'
+            status, body = refusal(404, "No data found, symbol may be delisted")
+        elif "/v8/finance/chart/" in url and "period1" not in params:
+            status, body = chart()
         elif "/v8/finance/chart/" in url:
-            response.content = json.dumps({"chart": {"result": [CHART], "error": None}}).encode()
+            server.asked += 1
+            if server.reply is None:
+                raise requests.exceptions.ConnectionError("no route")
+            status, body = server.reply
+        response = requests.Response()
+        response.url, response.status_code, response.ok = url, status, status < 400
+        response.content = (body if isinstance(body, str) else json.dumps(body)).encode()
         return response
 
+    def sleep(seconds):
+        server.waits.append(seconds)
+        server.after_a_wait()
+
     monkeypatch.setattr(requests.Session, "request", request)
-    monkeypatch.setattr(yahoo, "WAITS", (0,))
-    return urls
+    monkeypatch.setattr(yahoo, "time", SimpleNamespace(sleep=sleep))
+    return server
 
 
-def test_closes_are_adjusted_and_dated_in_the_exchanges_own_zone(asked):
+def test_closes_are_adjusted_and_dated_in_the_exchanges_own_zone(server):
     prices = yahoo.download("CBA.AX", START, END)
-    assert prices["price"].tolist() == [50, 55]
+    assert prices[["price", "volume"]].values.tolist() == [[50, 100], [55, 110]]
     assert prices["date"].dt.day.tolist() == [14, 15]
 
 
-def test_a_dead_ticker_has_no_prices(asked):
+def test_a_dead_ticker_or_one_not_yet_listed_has_no_prices(server):
     assert yahoo.download("DEAD", START, END).empty
+    server.reply = refusal(400, "Data doesn't exist for startDate = 1, endDate = 2")
+    assert yahoo.download("CBA.AX", START, END).empty
+    assert len(server.waits) <= 1
 
 
-@pytest.mark.parametrize(("ticker", "message"), [("BUSY", "limiting"), ("OFFLINE", "network")])
-def test_a_failure_is_not_mistaken_for_a_dead_ticker(asked, ticker, message):
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_lasting_fault_is_not_mistaken_for_a_dead_ticker(server, fault):
+    server.reply, message = FAULTS[fault]
     with pytest.raises(RunError, match=message):
-        yahoo.download(ticker, START, END)
+        yahoo.download("CBA.AX", START, END)
 
 
-def test_a_second_fetch_comes_from_the_cache(asked, store, monkeypatch):
-    job = FetchPrices(run=1, ticker="CBA.AX", start=START, end=END)
-    first = fetch_prices(job, store)
-    monkeypatch.setattr(store, "product", first.products.get)
-    asked.clear()
-    assert fetch_prices(job, store).pins == first.pins and not asked
+@pytest.mark.parametrize("reply", [NO_BARS, *(reply for reply, _ in FAULTS.values())])
+def test_a_passing_fault_is_waited_out(server, reply):
+    server.reply, server.after_a_wait = reply, lambda: setattr(server, "reply", chart())
+    assert len(yahoo.download("CBA.AX", START, END)) == 2 and server.waits == [2]
+
+
+@pytest.fixture
+def fetch(server, store, monkeypatch):
+    products = {}
+    monkeypatch.setattr(store, "product", products.get)
+
+    def fetched(end=END):
+        outcome = fetch_prices(FetchPrices(run=1, ticker="CBA.AX", start=START, end=end), store)
+        products.update(outcome.products)
+        return {name: store.artefacts.get_frame(key) for name, key in outcome.pins.items()}
+
+    return fetched
+
+
+def test_prices_are_cached_and_an_empty_reply_is_not(server, fetch):
+    server.reply = NO_BARS
+    assert fetch() == {}
+    server.reply = chart()
+    first, asked = fetch(), server.asked
+    assert fetch()["prices.CBA.AX"].equals(first["prices.CBA.AX"]) and server.asked == asked
+
+
+def test_a_history_that_a_dividend_rewrote_is_not_spliced_to_the_old_one(server, fetch):
+    fetch()
+    server.reply = chart([40.0, 44.0])
+    assert fetch(date(2024, 1, 2))["prices.CBA.AX"]["price"].tolist() == pytest.approx([40, 44])
+
+
+def test_a_negative_adjusted_close_is_named(server, fetch):
+    server.reply = chart([-3.0, 55.0])
+    frames = fetch()
+    assert frames["prices.CBA.AX"]["price"].tolist() == [55]
+    assert frames["set_aside.CBA.AX"]["reason"][0] == "-3 on 2023-03-14 is not a price above zero"
 
 
 def test_a_file_for_one_ticker_is_named_by_it():
-    content = b"Date,Open,Close,Adj Close\n2023-03-14,1,2,3\n2023-03-15,null,null,null\n"
+    content = b'Date,Close,Adj Close,Volume\n2023-03-14,2,3,"1,200"\n2023-03-15,null,null,null\n'
     prices = read_prices(read_table("prices/CBA.AX.csv", content, LAYOUT))
-    assert prices.values.tolist() == [["CBA.AX", pd.Timestamp("2023-03-14"), 3.0]]
+    assert prices.values.tolist() == [["CBA.AX", pd.Timestamp("2023-03-14"), 3.0, 1200]]
 
 
 @pytest.mark.parametrize("save", ["csv", "parquet"])
 def test_what_yfinance_downloads_loads_as_saved(save):
     columns = pd.MultiIndex.from_product(
-        [["Close", "Open"], ["A", "^GSPC"]], names=["Price", "Ticker"]
+        [["Close", "Volume"], ["A", "^GSPC"]], names=["Price", "Ticker"]
     )
     frame = pd.DataFrame([[1.5, 2.5, 3, 4]], pd.DatetimeIndex(["2023-03-14"], name="Date"), columns)
     content = frame.to_csv().encode() if save == "csv" else frame.to_parquet()
     prices = read_prices(read_table(f"p.{save}", content, LAYOUT))
-    assert prices[["ticker", "price"]].values.tolist() == [["A", 1.5], ["^GSPC", 2.5]]
+    assert prices.drop(columns="date").values.tolist() == [["A", 1.5, 3], ["^GSPC", 2.5, 4]]

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from nia.contracts.results import FEWEST_EVENTS
-from nia.workers.impact.fit import Fit
+from nia.workers.impact.fit import Fit, blocks
 from nia.workers.impact.regression import clustered, clusters_of
-from nia.workers.integration.panel import Array, Mask, daily
+from nia.workers.integration.panel import Array, Mask, daily, total
 
 COLUMNS = ("measure", "start", "end", "n", "ratio", "ci_low", "ci_high", "p_value")
 
@@ -17,24 +17,28 @@ def activity(fit: Fit, used: pd.DataFrame) -> pd.DataFrame:
     Both are measured in logs against the estimation window (Ajinkya and Jain, 1989): a plain
     ratio averages more than one when nothing happens.
     """
-    impact, panel, floor = fit.impact, fit.panel, 1e-3 * fit.sigma[:, None].astype(np.float32)
-    measures = {
-        "volatility": (
-            _mean(np.log(np.maximum(abs(fit.residuals), floor)), fit.observed),
-            np.log(np.maximum(abs(fit.abnormal), floor)),
-        )
-    }
+    impact, panel = fit.impact, fit.panel
+    floor = 1e-3 * fit.sigma[:, None].astype(np.float32)
+    usual = [
+        _mean(np.log(np.maximum(abs(fit.residuals[rows]), floor[rows])), fit.observed[rows])
+        for rows in blocks(len(floor))
+    ]
+    sizes = np.log(np.maximum(abs(fit.abnormal.astype(np.float32)), floor))
+    measures = {"volatility": (np.concatenate([[], *usual]), sizes)}
     if panel.volume.size:
         logs = np.log(np.where(panel.volume > 0, panel.volume, np.nan))
-        before, during = (
-            daily(logs, fit.events, w, np.nan) for w in (impact.estimation, impact.span)
+        is_traded = ~np.isnan(logs)
+        sums, count = (
+            total(values, fit.events, impact.estimation)
+            for values in (np.where(is_traded, logs, 0).astype(float), is_traded)
         )
-        measures["volume"] = _mean(before, ~np.isnan(before)), during
+        means = sums / np.where(2 * count >= fit.residuals.shape[1], count, np.nan)
+        measures["volume"] = means, daily(logs, fit.events, impact.span, np.nan)
     rows = []
-    for measure, (usual, days) in measures.items():
+    for measure, (level, days) in measures.items():
         for start, end in impact.windows:
             within = days[:, start - impact.span[0] : end - impact.span[0] + 1]
-            rises = _mean(within, ~np.isnan(within)) - usual
+            rises = _mean(within, ~np.isnan(within)) - level
             has = ~np.isnan(rises)
             if not has.any():
                 continue

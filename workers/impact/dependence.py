@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from nia.workers.impact.fit import Fit
-from nia.workers.integration.panel import Array, Events, Index, daily
+from nia.workers.integration.panel import Array, Events, Index, Mask, daily
 
 
 def design_effects(fit: Fit, weights: Array, longest: int) -> Array:
@@ -29,6 +29,13 @@ def design_effects(fit: Fit, weights: Array, longest: int) -> Array:
     shared = (1 - lags * pace / np.arange(1, longest + 1)[:, None]).clip(0)
     # Chance can make the estimate negative; dependence is never allowed to narrow an interval.
     return np.asarray(np.maximum(shared @ covariance / max(weights**2 @ fit.squares, 1e-300), 1))
+
+
+def effective_dates(fit: Fit, has: Mask) -> float:
+    """The number of days 0, if they all had equal shares of the events."""
+    exchange = fit.panel.exchange[fit.events.firm[has]]
+    counts = np.bincount(fit.panel.shared_days[exchange, fit.events.day0[has]])
+    return float(counts.sum() ** 2 / (counts @ counts))
 
 
 def _by_day0(fit: Fit, weights: Array) -> tuple[Index, Array]:

@@ -6,11 +6,14 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from nia.contracts.results import FEWEST_EVENTS, LEVEL
-from nia.workers.impact.dependence import design_effects
+from nia.workers.impact.dependence import design_effects, effective_dates
 from nia.workers.impact.fit import Fit
 from nia.workers.integration.panel import Array, Window
 
 POWER = 0.8
+ONE_DATE = 12
+"""The degrees of freedom of a shock that all events share, whose tails are fat. Fewer give fewer
+false alarms on one date, and less power."""
 
 
 class MeanTest(NamedTuple):
@@ -28,12 +31,12 @@ class MeanTest(NamedTuple):
         return self if self.n >= FEWEST_EVENTS else MeanTest(self.n, self.mcar)
 
 
-def mean_test(values: Array, design_effect: float = 1) -> MeanTest:
+def mean_test(values: Array, design_effect: float = 1, dates: float = np.inf) -> MeanTest:
     """A t test of the mean, and its 95% interval, for values that are not independent.
 
     The spread across events gives the variance, so it rises with the news. With an average
     correlation r, the design effect is 1 + (n - 1) r, and this is the deflator of Kolari and
-    Pynnönen (2010).
+    Pynnönen (2010). On very few `dates`, the shared part of the variance costs degrees of freedom.
     """
     if not (n := len(values)):
         return MeanTest(0)
@@ -41,8 +44,9 @@ def mean_test(values: Array, design_effect: float = 1) -> MeanTest:
     if design_effect >= n * (1 - 1e-4) or np.ptp(values) < 1e-12:
         return MeanTest(n, mean)
     error = np.sqrt(values.var(ddof=1) / n * design_effect * (n - 1) / (n - design_effect))
-    critical, spare = stdtrit(n - 1, [1 - LEVEL / 2, POWER]) * error
-    p_value = two_sided(mean / error, n - 1)
+    freedom = 1 / (1 / (n - 1) + ((1 - 1 / design_effect) / dates) ** 2 / ONE_DATE)
+    critical, spare = stdtrit(freedom, [1 - LEVEL / 2, POWER]) * error
+    p_value = two_sided(mean / error, freedom)
     return MeanTest(
         n, mean, mean - critical, mean + critical, p_value, mean / error, critical + spare
     )
@@ -53,7 +57,8 @@ def headline(fit: Fit, window: Window, cars: Array | None = None) -> MeanTest:
     cars = fit.cars(window) if cars is None else cars
     if (has := ~np.isnan(cars)).sum() < 2:
         return mean_test(cars[has])
-    return mean_test(cars[has], design_effects(fit, 1.0 * has, window[1] - window[0] + 1)[-1])
+    effect = design_effects(fit, 1.0 * has, window[1] - window[0] + 1)[-1]
+    return mean_test(cars[has], effect, effective_dates(fit, has))
 
 
 def two_sided(statistic: float, freedom: float = np.inf) -> float:

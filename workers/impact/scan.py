@@ -24,7 +24,7 @@ def later_from(used: pd.DataFrame, given: date | None) -> pd.Timestamp:
 
 
 def rank(fit: Fit, used: pd.DataFrame, split: pd.Timestamp) -> pd.DataFrame:
-    """Discoveries first, then the other tested rows, and then the rest; each by size of effect."""
+    """Discoveries first, by the size of their effect; then the other tested rows, by their p."""
     window, rows = fit.impact.windows[0], []
     cars, is_later = fit.cars(window), (used["day0"] >= split).to_numpy()
 
@@ -54,10 +54,7 @@ def rank(fit: Fit, used: pd.DataFrame, split: pd.Timestamp) -> pd.DataFrame:
         "same sign": found["p_later"] < 0.5,
     }
     found["check"] = np.select(list(checks.values()), list(checks), "other sign")
-    keys = (
-        found["topic"],
-        -found["mcar"].abs(),
-        found["p_value"].isna(),
-        ~(found["q_value"] < LEVEL),
-    )
+    # Where there is no discovery, the largest estimates are only the noisiest.
+    chance = found["p_value"].mask(found["q_value"] < LEVEL, 0)
+    keys = found["topic"], -found["mcar"].abs(), chance
     return found.iloc[np.lexsort([key.to_numpy(float) for key in keys])].reset_index(drop=True)

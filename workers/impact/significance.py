@@ -8,7 +8,7 @@ import numpy as np
 from nia.workers.impact.dependence import design_effects
 from nia.workers.impact.fit import Fit, blocks
 from nia.workers.impact.headline import mean_test, two_sided
-from nia.workers.impact.ranks import Ranks, centred_ranks, rank_days
+from nia.workers.impact.ranks import Ranks, centred_ranks, estimation_ranks, rank_days
 from nia.workers.integration.panel import Array, Window
 
 Result = tuple[float, float]
@@ -21,11 +21,15 @@ class Shared:
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
         self.positive = np.count_nonzero(fit.residuals > 0, 1) / fit.count
-        self.observed = fit.observed.sum(0)
+        self.observed, self.residuals = fit.observed.sum(0), fit.residuals.sum(0, float)
 
     @cached_property
     def ranks(self) -> Ranks:
         return rank_days(self.fit)
+
+    @cached_property
+    def estimation_ranks(self) -> Array:
+        return estimation_ranks(self.fit, 1 / (self.fit.count + 2))
 
 
 class Sample:
@@ -59,7 +63,8 @@ def brown_warner_1980(sample: Sample) -> Result:
 def brown_warner_1985(sample: Sample) -> Result:
     """The crude dependence adjustment: the variance of the mean residual, day by day."""
     seen = sample.observed > 0
-    means = (sample.has.astype(np.float32) @ sample.fit.residuals)[seen] / sample.observed[seen]
+    sums = sample.shared.residuals - sample.fit.residuals[~sample.has].sum(0, float)
+    means = sums[seen] / sample.observed[seen]
     statistic = sample.cars.mean() / np.sqrt(sample.days * means.var(ddof=1))
     return statistic, two_sided(statistic, len(means) - 1)
 
@@ -123,10 +128,11 @@ def grank(sample: Sample) -> Result:
     bar[has] = sample.standardised / sample.standardised.std(ddof=1) * fit.sigma[has]
     weights = (has / (fit.count + 2)).astype(np.float32)
     # A day's rank rises by one if it is above the window's; the mean rank rises by a half.
-    sums = (weights @ sample.shared.ranks.estimation).astype(float)
+    sums = sample.shared.estimation_ranks - estimation_ranks(fit, ~has / (fit.count + 2))
     for rows in blocks(len(has)):
-        above = np.sign(fit.residuals[rows] - bar[rows, None]) * fit.observed[rows]
-        sums += weights[rows] @ above / 2
+        is_above = (fit.residuals[rows] > bar[rows, None]).view(np.int8)
+        sides = (2 * is_above - 1) * fit.observed[rows].view(np.int8)
+        sums += weights[rows] @ sides.astype(np.float32) / 2
     seen = sample.observed > 0
     means = np.append(sums[seen], -sums.sum()) / (
         counts := np.append(sample.observed[seen], sample.n)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nia.workers.impact.dependence import design_effects
+from nia.workers.impact.dependence import design_effects, effective_dates
 from nia.workers.impact.fit import Fit
 from nia.workers.impact.headline import headline, mean_test
 from nia.workers.impact.multiplicity import holm
@@ -36,7 +36,7 @@ def curve(fit: Fit) -> pd.DataFrame:
     has, rows = ~np.isnan(fit.cars(fit.impact.span)), []
     if has.any():
         cars = np.nancumsum(fit.abnormal[has].T, 0)
-        effects = design_effects(fit, 1.0 * has, len(cars))
+        effects, dates = design_effects(fit, 1.0 * has, len(cars)), effective_dates(fit, has)
         for day, (car, effect) in enumerate(zip(cars, effects, strict=True), fit.impact.span[0]):
-            rows.append((day, *mean_test(car, effect)[:4]))
+            rows.append((day, *mean_test(car, effect, dates)[:4]))
     return pd.DataFrame(rows, columns=["day", "n", "mcar", "ci_low", "ci_high"])

@@ -48,9 +48,10 @@ def line_up(
         "set [market] exchange"
     )
     parts, benchmarks = [], dict[str, str]()
-    days = sources.quotes.days
-    for exchange, group in fresh[(fresh["exchange"] != "") & (len(days) > 0)].groupby("exchange"):
-        sessions = calendar(str(exchange), days.min().item().year, days.max().item().year + 1)
+    for exchange, group in fresh[fresh["exchange"] != ""].groupby("exchange"):
+        if not (years := sources.quotes.years):
+            break
+        sessions = calendar(str(exchange), years[0], years[1] + 1)
         group = group.assign(position=day0_positions(group, sessions))
         reason[group.index[group["code"] >= 0]] = Dropped.NO_PRICES.because(
             "there are none in that year"

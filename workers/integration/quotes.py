@@ -16,10 +16,12 @@ class Quotes:
         none = pd.DataFrame({"ticker": "", "date": np.array([], "M8[s]"), "price": 1, "volume": 1})
         table = pd.concat(parts or [none])
         self.market, self.table = market, table
-        self.codes, offered = pd.factorize(table["ticker"])
+        tickers = table["ticker"].astype("category").cat
+        self.codes, offered = tickers.codes.to_numpy(), tickers.categories
         self.offered = {str(ticker): code for code, ticker in enumerate(offered)}
         self.by_symbol = {symbol(t, market.exchange): self.offered[t] for t in sorted(self.offered)}
         self.days = table["date"].to_numpy().astype("M8[D]")
+        self.years = (table["date"].min().year, table["date"].max().year) if len(table) else None
 
     def code(self, ticker: str) -> int:
         """Of the spelling closest to the study's own; -1 if the ticker has no prices."""
@@ -43,24 +45,25 @@ class Quotes:
         distinct, rows = np.unique(codes, return_inverse=True)
         row_of = np.full(len(self.offered) + 1, len(distinct))
         row_of[distinct] = np.arange(len(distinct))
-        # Whatever is not wanted goes to a last row and a last column, which are then cut.
+        # A date that is no session goes to a last column, which is then cut.
         sessions = dates.astype("M8[D]").view(np.int64)
         column_of = np.full(sessions[-1] - sessions[0] + 4, len(dates))
         column_of[sessions - sessions[0] + 2] = np.arange(len(dates))
-        day = (self.days.view(np.int64) - (sessions[0] - 2)).clip(0, len(column_of) - 1)
-        row, shape = row_of[self.codes], (len(distinct) + 1, len(dates) + 1)
+        wanted = np.flatnonzero((row_of < len(distinct))[self.codes])
+        day = (self.days[wanted].view(np.int64) - (sessions[0] - 2)).clip(0, len(column_of) - 1)
+        row, shape = row_of[self.codes[wanted]], (len(distinct), len(dates) + 1)
         cell = row * shape[1] + column_of[day]
 
         def laid_out(column: str) -> Array:
             cells = np.full(shape, np.nan)
-            cells.ravel()[cell] = self.table[column].to_numpy()
-            cells[-1] = cells[:, -1] = np.nan
+            cells.ravel()[cell] = self.table[column].to_numpy()[wanted]
+            cells[:, -1] = np.nan
             return cells
 
         prices = laid_out("price")
         kept = prices.ravel()[cell]
-        if (clashes := abs(kept - self.table["price"].to_numpy()) > 0).any():
-            ticker, date = self.table.iloc[int(clashes.argmax())][["ticker", "date"]]
+        if (clashes := abs(kept - self.table["price"].to_numpy()[wanted]) > 0).any():
+            ticker, date = self.table.iloc[int(wanted[clashes.argmax()])][["ticker", "date"]]
             raise InputError(
                 f"{self.market.prices} has two different prices for {ticker} on {date:%Y-%m-%d}. "
                 "Keep one."
@@ -69,7 +72,7 @@ class Quotes:
         is_open = column_of < len(dates)
         gain = np.append(np.diff(is_open.astype(float)), 0)
         early = np.bincount(row, gain[day], shape[0]) - 0.1 * (prices > 0).sum(1)
-        if (misfits := early[:-1] > 5).any():
+        if (misfits := early > 5).any():
             raise InputError(
                 f"The prices of {list(self.offered)[distinct[misfits.argmax()]]} are dated a day "
                 f"before the sessions of {exchange}. Date them in the exchange's own time zone, "

@@ -35,20 +35,22 @@ def read_prices(table: Table) -> pd.DataFrame:
     dates = read_dates(table, "date")
     if "price" not in table.frame and "ticker" in table.frame:
         raise InputError(f"{table.name} needs a column named price, adj_close or close.")
-    parts = [pd.DataFrame({"ticker": "", "date": dates[:0], "price": 1.0, "volume": 1.0})]
-    for ticker, (column, traded) in _columns(table).items():
-        prices = read_numbers(table, column)
-        usable = (prices > 0) & np.isfinite(prices)
-        table.flag(prices.notna() & ~usable, column, "is not a price above zero")
-        tickers: pd.Series[str] | str = ticker
-        if "ticker" in table.frame:
-            tickers = table.text("ticker")
-            table.flag(tickers == "", "ticker", "")
-            usable &= tickers != ""
-        volumes = _volumes(table, traded) if traded in table.frame else np.nan
-        part = pd.DataFrame({"ticker": tickers, "date": dates, "price": prices, "volume": volumes})
-        parts.append(part[usable & dates.notna()])
-    return pd.concat(parts, ignore_index=True)
+    columns = _columns(table)
+    prices, volumes = np.full((2, len(columns), len(dates)), np.nan)
+    for at, (column, traded) in enumerate(columns.values()):
+        prices[at] = read_numbers(table, column)
+        if (is_bad := (prices[at] <= 0) | np.isinf(prices[at])).any():
+            table.flag(pd.Series(is_bad, dates.index), column, "is not a price above zero")
+        if traded in table.frame:
+            volumes[at] = _volumes(table, traded)
+    tickers = pd.Categorical(list(columns)).repeat(len(dates))
+    if "ticker" in table.frame:
+        table.flag((named := table.text("ticker")) == "", "ticker", "")
+        tickers = pd.Categorical(named)
+    found = {"ticker": tickers, "date": np.tile(dates, len(columns)), "price": prices.ravel()}
+    long = pd.DataFrame(found | {"volume": volumes.ravel()}, copy=False)
+    is_usable = long["price"].between(0, np.inf, "neither") & long["date"].notna() & (tickers != "")
+    return long if is_usable.all() else long[is_usable].reset_index(drop=True)
 
 
 def _columns(table: Table) -> dict[str, tuple[str, str]]:
@@ -74,7 +76,7 @@ def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
     """One table, with its tickers in capitals."""
     prices = pd.concat(parts, ignore_index=True)
     codes, spellings = pd.factorize(prices["ticker"])
-    return prices.assign(ticker=pd.Categorical(spellings.str.upper())[codes])
+    return prices.assign(ticker=pd.Categorical(spellings.astype("str").str.upper())[codes])
 
 
 def _named_by(file: str) -> str:

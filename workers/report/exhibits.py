@@ -79,7 +79,7 @@ def _tests(tables: Tables) -> Exhibit:
         rows.append([name, *(_number(statistic, form, _stars(p)) for statistic, p in pairs)])
     note = (
         f"{_STARS} Only the headline and the two adjusted tests allow for windows that overlap. "
-        "From Patell on, calm shares count for more, so the sign may differ from the MCAR's."
+        "From Patell on, the tests weigh events otherwise, so their sign may differ from the MCAR's."
     )
     return Exhibit("Test statistics", ["Test", *map(_days, _rows(windows))], rows, note)
 
@@ -99,7 +99,8 @@ def _robustness(tables: Tables) -> Exhibit:
 def _groups(tables: Tables) -> Exhibit:
     rows = []
     for by, groups in tables["groups"].groupby("by", sort=False):
-        largest = groups.nlargest(GROUPS_EACH, "n").sort_index()
+        largest = groups.nlargest(min(max(groups["p_value"].count(), 4), GROUPS_EACH), "n")
+        largest = largest.sort_index() if by == "year" else largest
         for at, g in enumerate(_rows(largest) if len(groups) > 1 else ()):
             tested = [_interval(g), probability(g.p_value), probability(g.p_adjusted)]
             rows.append(
@@ -107,7 +108,7 @@ def _groups(tables: Tables) -> Exhibit:
             )
     header = ["By", "Group", "Events", "MCAR", "95% interval", "p", "Adjusted p"]
     note = (
-        f"The first window, in the {GROUPS_EACH} largest groups of each kind. One with under "
+        f"The first window, in the largest groups of each kind. One with under "
         f"{FEWEST_EVENTS} events is not tested. Adjusted p allows for how many were."
     )
     return Exhibit("By group", header, rows, note, words=2)

@@ -48,9 +48,8 @@ def _doubts(tables: Tables, primary: "pd.Series[float]") -> Iterator[str]:
     if primary["mcar"] * primary["median"] <= 0:
         yield "The median has the other sign, so a few large moves drive the mean."
     if (fades := tables["drivers"]["p_without"].head(3) >= LEVEL).any():
-        strongest = (
-            f"{fades.argmax() + 1} strongest events" if fades.argmax() else "strongest event"
-        )
+        count = fades.argmax() + 1
+        strongest = f"{count} strongest events" if count > 1 else "strongest event"
         yield f"Without its {strongest}, the effect is not significant."
     if (share := primary["p_placebo"]) >= 2 * LEVEL:
         yield f"The same firms on shifted dates look as strong {share:.0%} of the time."
@@ -88,7 +87,7 @@ def on_the_data(tables: Tables) -> Iterator[str]:
             f"{_moves(jumps)}. If a ticker's are real, list it in [market] real_moves."
         )
     if len(jumps := oddities[oddities["kind"] == LARGE]):
-        yield f"Taken as real, and worth a check: {_moves(jumps)}."
+        yield f"Large moves that were taken as real: {_moves(jumps)}."
     if len(ended := oddities[oddities["kind"] == DELISTING]):
         yield f"Given the delisting return: {_moves(ended)}."
     aside = tables["set_aside"]
@@ -108,6 +107,6 @@ def _commonest(events: pd.DataFrame) -> str:
 
 
 def _moves(oddities: pd.DataFrame) -> str:
-    largest = oddities.sort_values("move", key=lambda move: np.log1p(move).abs(), ascending=False)
+    largest = oddities.sort_values("move", key=lambda move: abs(np.log1p(move)), ascending=False)
     named = (f"{m.ticker} {m.move:+.0%} on {m.date:%Y-%m-%d}" for m in largest.head(3).itertuples())
     return ", ".join(named) + (f" and {len(oddities) - 3:,} more" if len(oddities) > 3 else "")

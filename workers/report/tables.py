@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import sqlalchemy as sa
 
 from nia.contracts.results import PENDING
@@ -53,7 +54,7 @@ def events_table(run: Run, store: Store) -> pd.DataFrame:
     reason = events["reason"]
     events = events.assign(
         published=_written(events),
-        day0=events["day0"].dt.date.astype("date32[pyarrow]").astype("str"),
+        day0=_iso(events["day0"], "D"),
         status=np.select([reason == "", reason == PENDING], ["used", "pending"], "dropped"),
     )
     first = ["ticker", "published", "day0", "status", "reason"]
@@ -107,9 +108,16 @@ def _false_jumps(oddities: pd.DataFrame, file: str) -> pd.DataFrame:
 
 def _written(frame: pd.DataFrame) -> "pd.Series[str]":
     """A time in UTC, or a bare date as it was given."""
-    times = np.datetime_as_string(frame["published"].dt.tz_convert(None).to_numpy(), "s", "UTC")
-    text = pd.Series(times, frame.index, "str").where(frame["published"].notna(), "")
+    text = (_iso(frame["published"].dt.tz_convert(None), "s").str.replace(" ", "T") + "Z").fillna(
+        ""
+    )
     return text.mask(frame["date_only"], text.str[:10])
+
+
+def _iso(times: "pd.Series[pd.Timestamp]", unit: str) -> "pd.Series[str]":
+    """Through Arrow, which is ten times as fast as `strftime`."""
+    text = pa.array(times.to_numpy().astype(f"M8[{unit}]"), from_pandas=True).cast(pa.string())
+    return pd.Series(pd.array(text, "str"), times.index)
 
 
 def _articles(run: Run, store: Store) -> pd.DataFrame:
