@@ -32,7 +32,8 @@ _every = pd.DataFrame({"ticker": SECTORS.index, "published": "2010-01-04"})
     _every, prices(), impact={"horizons": 2500, "estimation": (-2500, -21)}
 )
 FIRM = _listed.query("firm >= 0").set_index("ticker")["firm"]
-BANKS = FIRM[SECTORS[FIRM.index] == "Financials"].to_numpy()
+IN_SECTOR = {name: firms.to_numpy() for name, firms in FIRM.groupby(SECTORS)}
+LARGE = [name for name, firms in IN_SECTOR.items() if len(firms) >= 20]
 _priced = np.flatnonzero(~np.isnan(PANEL.market[0]))
 FIRST, STOP = _priced[0] + 250, _priced[-1] - 20
 
@@ -44,6 +45,12 @@ def dates(count):
 def scattered(count):
     """As in a study, one that lacks prices is dropped, so a sample may be a little smaller."""
     return chance.choice(FIRM, count), dates(count)
+
+
+def sharing(sector, firms, count):
+    return np.tile(chance.choice(IN_SECTOR[sector], firms, False), count), dates(count).repeat(
+        firms
+    )
 
 
 def shifted(events, by):
@@ -87,11 +94,12 @@ def size():
         "100 scattered, day 0 with twice the variance": lambda: scattered(100),
         "20 scattered": lambda: scattered(20),
         "Four banks on 25 shared dates": lambda: (np.tile(big_four, 25), dates(25).repeat(4)),
-        "20 financials on five shared dates": lambda: (
-            np.tile(chance.choice(BANKS, 20, False), 5),
-            dates(5).repeat(20),
-        ),
-        "50 financials on one date": lambda: (chance.choice(BANKS, 50, False), dates(1).repeat(50)),
+        "20 financials on five shared dates": lambda: sharing("Financials", 20, 5),
+        "50 financials on one date": lambda: sharing("Financials", 50, 1),
+        "20 of any one sector on five shared dates": lambda: sharing(chance.choice(LARGE), 20, 5),
+        "20 of any one sector on one date": lambda: sharing(chance.choice(LARGE), 20, 1),
+        "20 utilities on one date": lambda: sharing("Utilities", 20, 1),
+        "20 energy firms on one date": lambda: sharing("Energy", 20, 1),
         f"The legal study's {len(legal)}, shifted": lambda: shifted(legal, any_shift()),
         f"The same with no gap, {len(crowded)}": lambda: shifted(crowded, any_shift()),
         f"An earnings study's {len(earnings)}, shifted": lambda: shifted(earnings, any_shift()),

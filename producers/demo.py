@@ -12,12 +12,12 @@ STORIES = tomllib.loads((Path(__file__).parent / "demo.toml").read_text())
 PLANTED = -0.03
 """What a recall does to the price on its day 0. No other kind of news does anything."""
 STORIES_A_KIND = 120
-SEED = 1
+NEWS_SEED, PRICE_SEED = 1, 2
 
 
 def write_demo(folder: Path) -> tuple[Path, Path]:
     """Write the inputs, and return the study with the planted effect and the one with none."""
-    chance, noise = random.Random(SEED), np.random.default_rng(SEED)
+    chance, noise = random.Random(NEWS_SEED), np.random.default_rng(PRICE_SEED)
     names = {name[:4].upper(): name for name in STORIES["companies"]}
     sessions = exchange_calendars.get_calendar(
         "XNYS", start="2021-01-04", end="2024-12-31"

@@ -45,7 +45,7 @@ def test_the_demo_finds_the_planted_effect_and_not_the_other(workers, tmp_path):
         ("news.file = 'a.csv'", "[news] file is not a known key. Did you mean files?"),
         ("news.files = 'a.csv'", "no file matches 'a.csv'"),
         ("news = {files = 'e.csv', timezone = 'Mars'}", "[news] timezone = Mars"),
-        ("news.files = 'e.csv'\nsentiment.keep = 'bad'", "'negative' or 'positive'"),
+        ("news.files = 'e.csv'\nsentiment.keep = 'bad'", "'neutral' or 'positive'"),
         ("events.file = 'e.csv'\nimpact.windows = [[1, -1]]", "ends before it starts"),
         ("events.file = 'e.csv'\nimpact.windows = [[-30, 0]]", "end it on day -31 or earlier"),
         ("events.file = 'e.csv'\nimpact.model = 'ff3'", "ff3 needs [market] factors"),
@@ -60,7 +60,7 @@ def test_the_demo_finds_the_planted_effect_and_not_the_other(workers, tmp_path):
     ],
 )
 def test_a_mistake_is_named_with_status_2_and_no_traceback(workers, tmp_path, text, message):
-    (tmp_path / "e.csv").write_text("ticker,date\nA,2020-01-02\n")
+    (tmp_path / "e.csv").write_text("ticker,date\nA,2020-01-03\n")
     (tmp_path / "p.csv").write_text("date,A\n2020-01-02,1\n")
     (tmp_path / "study.toml").write_text(text, encoding="utf-8-sig")
     done = nia("run", tmp_path / "study.toml", "--out", tmp_path / "out")

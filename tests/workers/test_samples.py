@@ -111,7 +111,8 @@ def test_one_firm_on_two_exchanges_is_not_two_independent_events():
     )
     wide = wide.assign(**{"A": home, "A.L": home})
     fit = measured(wide, "A A.L", model="mean")[1]
-    assert design_effects(fit, np.ones(2), 3) == pytest.approx([2, 2, 2], abs=0.12)
+    # Two would be one event twice. Each exchange's holidays are its own, which costs a little.
+    assert design_effects(fit, np.ones(2), 3) == pytest.approx([1.9] * 3, abs=0.1)
 
 
 def test_the_benchmark_itself_needs_the_mean_model():

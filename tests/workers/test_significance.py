@@ -37,37 +37,52 @@ def covid(data):
 
 @pytest.mark.parametrize(
     "name",
-    "mean_abnormal_return brown_warner_1980 brown_warner_1985 cross_sectional_t sign "
-    "generalized_sign wilcoxon_w".split(),
+    "mean_abnormal_return brown_warner_1980 brown_warner_1985 cross_sectional_t sign wilcoxon_w".split(),
 )
 def test_a_statistic_equals_estudy2s(covid, name):
     _, ours, theirs = covid
     np.testing.assert_allclose(ours[name], theirs[name], rtol=2e-6)
 
 
-def test_patell_and_bmp_differ_from_estudy2s_by_one_degree_of_freedom(covid):
-    """Patell (1976) divides the squared residuals by their count less two; estudy2 by it less one."""
+def test_the_generalized_sign_differs_from_estudy2s_in_how_firms_are_averaged(covid):
+    """Cowan (1992) averages each firm's share of positive residuals; estudy2 pools their days."""
     fit, ours, theirs = covid
-    standardised = np.array([fit.cars((d, d)) / fit.forecast_errors((d, d)) for d in range(5)])
-    freedom = fit.count - 2
-    for scaled, table in ((standardised, ours), (standardised * np.sqrt(1 + 1 / freedom), theirs)):
-        patell = scaled.sum(1) / np.sqrt((freedom / (freedom - 2)).sum())
+    positive, count = (fit.residuals > 0).sum(1), (fit.abnormal > 0).sum(0)
+    shares = np.mean(positive / fit.count), positive.sum() / fit.count.sum()
+    for share, table in zip(shares, (ours, theirs), strict=True):
+        z = (count - 7 * share) / np.sqrt(7 * share * (1 - share))
+        np.testing.assert_allclose(z, table["generalized_sign"], rtol=1e-6)
+
+
+def test_patell_and_bmp_differ_from_estudy2s_in_the_forecast_error(covid):
+    """Patell (1976) divides the squared residuals by their count less two, and takes the market's
+    moments from the days that the firm traded. estudy2 uses the count less one, and every day."""
+    fit, ours, theirs = covid
+    market = np.log1p(fit.panel.market[0, fit.events.day0[0] - 240 :][:245])
+    for lost, days, table in ((2, fit.observed, ours), (1, np.ones((7, 240), bool), theirs)):
+        seen = np.where(days, market[:240], np.nan)
+        away = (market[240:, None] - np.nanmean(seen, 1)) ** 2 / (np.nanvar(seen, 1) * days.sum(1))
+        variance = (fit.residuals**2).sum(1) / (fit.count - lost) * (1 + 1 / fit.count + away)
+        scaled = fit.abnormal.T / np.sqrt(variance)
+        patell = scaled.sum(1) / np.sqrt(((fit.count - 2) / (fit.count - 4)).sum())
         np.testing.assert_allclose(patell, table["patell"], rtol=1e-5)
         np.testing.assert_allclose(stats.ttest_1samp(scaled, 0, 1)[0], table["bmp"], rtol=1e-5)
 
 
 def test_the_rank_test_differs_from_estudy2s_where_histories_differ_in_length(covid):
-    """Corrado and Zivney (1992) scale each firm's ranks by their count, and weigh each day by its
-    firms. estudy2 does neither, as in Corrado (1989), who had no missing returns."""
+    """Corrado and Zivney (1992) scale each firm's ranks by their count, and a day's sum by the root
+    of its firms. estudy2 keeps plain ranks, scales a day up by the firms that it lacks, and divides
+    by the firms' mean number of days. With no missing returns, both are Corrado's (1989) test."""
     fit, ours, theirs = covid
-    days = np.hstack([np.where(fit.observed, fit.residuals, np.nan), fit.abnormal])
-    ranks = pd.DataFrame(days.T).rank().dropna(how="all")
-    plain = (ranks - ranks.mean()).mean(axis=1)
-    scaled = (ranks / (ranks.count() + 1) - 0.5).mean(axis=1) * ranks.count(axis=1) ** 0.5
-    for means, table in ((plain, theirs), (scaled, ours)):
-        np.testing.assert_allclose(
-            means[-5:] / np.mean(means**2) ** 0.5, table["corrado_rank"], 1e-5
-        )
+    ranks = pd.DataFrame(
+        np.hstack([np.where(fit.observed, fit.residuals, np.nan), fit.abnormal]).T
+    ).rank()
+    firms = ranks.count(axis=1)
+    scaled = (ranks / (ranks.count() + 1) - 0.5).sum(axis=1) / firms**0.5
+    plain = (ranks - ranks.mean()).mean(axis=1) * 7 / firms
+    for means, days, table in ((scaled, 245, ours), (plain, ranks.count().mean(), theirs)):
+        z = means[-5:] / ((means**2).sum() / days) ** 0.5
+        np.testing.assert_allclose(z, table["corrado_rank"], rtol=1e-5)
 
 
 def scattered(seed, count, effect=0.0):
