@@ -92,9 +92,8 @@ def main(folder):
         rows, theirs, whole = [], np.nan, np.nan
         if "--no-peer" not in sys.argv:
             mcar, theirs, whole, peak = apart("peer", folder, count)
-            print(
-                f"{count:,} events. eventstudy: MCAR {mcar:.4%}, {theirs:.2f} s; {whole:.2f} s and {peak:.2f} GB in all"
-            )
+            print(f"{count:,} events. eventstudy: MCAR {mcar:.4%} in {theirs:.2f} s")
+            print(f"  With its start and its reading, {whole:.2f} s and {peak:.2f} GB")
         runs = [apart("ours", folder, count) for _ in range(REPEATS)]
         mcar, same_job, tests, _, peak = map(median, zip(*runs, strict=True))
         rows += [(f"The same job, MCAR {mcar:.4%}", same_job, theirs, None)]

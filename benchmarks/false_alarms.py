@@ -146,9 +146,7 @@ def scans():
             rows = scan.rank(fit, events[has], scan.later_from(events, None))
             found.append((rows["q_value"] < 0.05).any())
             tested.append(rows["p_value"].count())
-        print(
-            f"A scan of {name}, {np.mean(tested):.0f} tests: a discovery in {sum(found)} of {SHIFTS}"
-        )
+        print(f"Scan of {name}, {np.mean(tested):.0f} tests: discoveries in {sum(found)}/{SHIFTS}")
 
 
 if __name__ == "__main__":

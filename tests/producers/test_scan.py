@@ -97,7 +97,8 @@ def test_fama_french_on_real_prices_equals_least_squares(workers, data, tmp_path
     (tmp_path / "events.csv").write_text("ticker,date\nJPM,2012-05-11")
     (tmp_path / "study.toml").write_text(f"""
         events.file = "events.csv"
-        market = {{ prices = "prices.parquet", factors = "{data}/prices/fama_french_3_daily.csv.gz" }}
+        market.prices = "prices.parquet"
+        market.factors = "{data}/prices/fama_french_3_daily.csv.gz"
         impact.model = "ff3"
     """)
     days = (

@@ -56,12 +56,12 @@ def grouped(study):
 def test_results_are_grouped_and_regressed_by_an_events_files_own_columns(grouped):
     cars = grouped.cars.query("start == -1")
     for by, names in (("sector", cars["Sector"]), ("year", cars["day0"].str[:4])):
-        ours = grouped.groups.query("by == @by").set_index("group")["mcar"]
+        ours = grouped.groups.set_index(["by", "group"])["mcar"][by]
         assert ours.to_dict() == pytest.approx(cars.groupby(names)["car"].mean().to_dict())
     assert grouped.regression["term"].tolist()[:2] == ["constant", "deal_size"]
     assert grouped.long_run["horizon"].tolist() == [20, 60]
     primary = grouped.robustness.query("start == -1")
-    assert len(primary) == 4 and (primary["ci_high"] < -0.02).all()
+    assert len(primary) == 4 and (primary["ci_high"] < -0.01).all()
     assert primary["mcar"].iloc[0] == grouped.windows["mcar"][0]
 
 

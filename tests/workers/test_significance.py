@@ -37,7 +37,8 @@ def covid(data):
 
 @pytest.mark.parametrize(
     "name",
-    "mean_abnormal_return brown_warner_1980 brown_warner_1985 cross_sectional_t sign wilcoxon_w".split(),
+    "mean_abnormal_return brown_warner_1980 brown_warner_1985 cross_sectional_t sign "
+    "wilcoxon_w".split(),
 )
 def test_a_statistic_equals_estudy2s(covid, name):
     _, ours, theirs = covid

@@ -335,3 +335,17 @@ def test_news_with_nothing_to_cluster_still_gets_a_model(bench, profile, titles)
     with bench.store.database.connect() as db:
         assert collection.existing(db, "wire").model
         assert not db.scalar(sa.select(schema.jobs.c.error).where(schema.jobs.c.failures > 0))
+
+
+def test_point_in_time_reads_a_collection_as_it_was_first_told(bench, news, profile, generated):
+    bench.push(*news[:2])
+    bench.push(news[0] | {"title": "Corrected"}, news[1]["id"])
+    bench.work()
+
+    def titles(**option):
+        study = profile(market={"prices": "prices.csv", "benchmark": "INDEX"}, **option).study
+        pins = bench.run(request_for(study, generated / "study.toml", None, bench.store))
+        return bench.table(pins, "articles.csv")["title"].tolist()
+
+    assert titles() == ["Corrected"]
+    assert titles(point_in_time=True) == [article["title"] for article in news[:2]]

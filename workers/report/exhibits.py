@@ -79,7 +79,7 @@ def _tests(tables: Tables) -> Exhibit:
         rows.append([name, *(_number(statistic, form, _stars(p)) for statistic, p in pairs)])
     note = (
         f"{_STARS} Only the headline and the two adjusted tests allow for windows that overlap. "
-        "From Patell on, the tests weigh events otherwise, so their sign may differ from the MCAR's."
+        "From Patell on, events are weighed otherwise, so a sign may differ from the MCAR's."
     )
     return Exhibit("Test statistics", ["Test", *map(_days, _rows(windows))], rows, note)
 

@@ -44,7 +44,8 @@ def study_tables(run: Run, store: Store) -> Tables:
     else:
         groups = tables["groups"]
         named = groups["group"].map({str(t): f"{t}: {label}" for t, label in labels.items()})
-        groups["group"] = named.where(groups["by"] == "topic").fillna(groups["group"])
+        is_named = (groups["by"] == "topic") & named.notna()
+        groups["group"] = np.where(is_named, named, groups["group"])
         tables["windows"]["p_placebo"] = pd.Series([p_placebo(tables["placebo"])])
     return tables
 
