@@ -18,7 +18,7 @@ LEVEL = 0.05
 TABLES = (
     *("topics", "articles", "mentions", "events", "set_aside", "abnormal_returns", "cars"),
     *("windows", "curve", "robustness", "placebo", "groups", "regression", "drivers", "activity"),
-    *("long_run", "portfolios", "scan"),
+    *("long_run", "portfolios", "jumps", "scan"),
 )
 """The CSV files that a study or a scan may write."""
 
@@ -93,5 +93,6 @@ def percent(fraction: float | None) -> str:
 def probability(p: float | None, equals: str = "") -> str:
     if p is None or math.isnan(p):
         return "n/a"
-    # Rounded down, so that a value under 0.05 never reads as 0.050.
-    return "< 0.001" if p < 0.001 else f"{equals}{math.floor(p * 1000 + 1e-9) / 1000:.3f}"
+    # A value under 0.05 must not read as 0.050.
+    digits = next(d for d in range(3, 17) if p >= LEVEL or round(p, d) < LEVEL or d == 16)
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.{digits}f}"

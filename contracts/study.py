@@ -48,9 +48,9 @@ def _joined(value: object) -> object:
 
 
 def _exclusions(value: object) -> object:
-    if isinstance(value, str) and not re.fullmatch(r"[\d/.-]+", value):
-        return value  # a file's name
     given = value if isinstance(value, list | tuple) else [value]
+    if len(given) == 1 and isinstance(given[0], str) and re.search(r"\.[A-Za-z]\w*$", given[0]):
+        return given[0]  # a file's name
     return [{"date": one} if isinstance(one, date | str) else one for one in given]
 
 
@@ -83,7 +83,7 @@ Windows = Annotated[
 AnyCase = BeforeValidator(_lower)
 OneOrMany = BeforeValidator(_listed)
 NotEmpty = Field(min_length=1)
-Loss = Annotated[float, Field(gt=-1, le=1)]
+Loss = Annotated[float, Field(ge=-1, le=1)]
 
 
 class News(Contract):
@@ -146,7 +146,7 @@ class Events(Contract):
 
 
 class Market(Contract):
-    prices: Text = "yahoo"
+    prices: Annotated[tuple[Text, ...], OneOrMany, NotEmpty] = ("yahoo",)
     benchmark: Annotated[
         Annotated[dict[Code, Code], Tag("is")] | Annotated[Code | None, Tag("is not")],
         _by_type(dict),
@@ -158,14 +158,18 @@ class Market(Contract):
     """Tickers whose jumps are no splits or slips, whatever they look like."""
 
     @property
+    def source(self) -> str:
+        return ", ".join(self.prices)
+
+    @property
     def from_yahoo(self) -> bool:
-        return self.prices.lower() == "yahoo"
+        return self.source.lower() == "yahoo"
 
 
 class Exclusion(Contract):
     date: date
-    ticker: Code = ""
-    """Empty for every company."""
+    ticker: Code | None = None
+    """None for every company."""
 
 
 class Impact(Contract):
@@ -211,7 +215,26 @@ class Impact(Contract):
             )
         if len(set(self.windows)) < len(self.windows):
             raise ValueError("`windows` lists a window twice")
+        losses = self.delisting_return
+        if self.returns == "log" and -1 in (
+            losses.values() if isinstance(losses, dict) else [losses]
+        ):
+            raise ValueError('a `delisting_return` of -1 has no logarithm; use returns = "simple"')
         return self
+
+    @property
+    def factors(self) -> tuple[str, ...]:
+        """The series of French's that the model needs."""
+        return ("rf", *FACTORS[self.model]) if self.model in FACTORS else ()
+
+    @property
+    def needs_benchmark(self) -> bool:
+        return not self.factors and self.model != "mean"
+
+    @property
+    def fewest_days(self) -> float:
+        """Of the estimation window, that must have a return."""
+        return (self.estimation[1] - self.estimation[0] + 1) / 2
 
     @property
     def span(self) -> tuple[int, int]:
@@ -270,7 +293,7 @@ class Study(Profile):
                 "[events] takes the place of [news], [topics], [entities] and [sentiment]; "
                 "remove it or them"
             )
-        if self.impact.model in FACTORS and not self.market.factors:
+        if self.impact.factors and not self.market.factors:
             raise ValueError(
                 f"[impact] model {self.impact.model} needs [market] factors: the daily files of "
                 "Kenneth French's data library, as downloaded"

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,9 @@ def unselective(study: Study, path: Path) -> Study:
 def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> None:
     """`home` is where the scan's own paths start."""
     folder.mkdir(exist_ok=True)
-    shared = study.model_dump(by_alias=True, exclude_defaults=True, exclude={"scan", "live"})
+    shared = study.model_dump(
+        by_alias=True, exclude_defaults=True, exclude_none=True, exclude={"scan", "live"}
+    )
     if study.impact.preset:  # what overrides a preset may equal the default
         shared["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
     if study.news and study.news.timezone:
@@ -57,4 +60,7 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
             "sentiment": {"keep": row["tone"]},
         }
         files[f"topic-{row['topic']}-{row['tone']}.toml"] = tomli_w.dumps(shared | own).encode()
+    for earlier in folder.glob("topic-*-*.toml"):  # its id may now be another topic's
+        if re.fullmatch(r"topic-\d+-(negative|neutral|positive)", earlier.stem):
+            earlier.unlink()
     write_all(files, folder)

@@ -55,7 +55,7 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
         exclusions=one("[impact] exclude_dates", excluded if isinstance(excluded, str) else None),
         companies=one("[entities] companies", study.entities.companies),
         events=one("[events] file", study.events.file if study.events else None),
-        prices=() if study.market.from_yahoo else uploads("[market] prices", study.market.prices),
+        prices=() if study.market.from_yahoo else uploads("[market] prices", *study.market.prices),
         news=uploads("[news] files", *study.news.files or ()) if study.news else (),
     )
 

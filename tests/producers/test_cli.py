@@ -49,7 +49,7 @@ def test_the_demo_finds_the_planted_effect_and_not_the_other(workers, tmp_path):
         ("events.file = 'e.csv'\nimpact.windows = [[1, -1]]", "ends before it starts"),
         ("events.file = 'e.csv'\nimpact.windows = [[-30, 0]]", "end it on day -31 or earlier"),
         ("events.file = 'e.csv'\nimpact.model = 'ff3'", "ff3 needs [market] factors"),
-        ("events.file = 'e.csv'\nimpact.delisting_return = -30", "greater than -1"),
+        ("events.file = 'e.csv'\nimpact.delisting_return = -30", "equal to -1"),
         ("events.file = 'e.csv'\nimpact.exclude_dates = ['1/2/20']", "a date like 2009-01-31"),
         ("events.file = 'e.csv'\nmarket.exchange = 'MOON'", "exchange 'MOON' is unknown"),
         ("events.file = 'e.csv'\nmarket.prices = 'p.csv'", "no prices for the benchmark, ^GSPC"),

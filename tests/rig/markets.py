@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from nia.contracts.study import Study
+from nia.contracts.study import Impact, Study
 from nia.workers.integration.day0 import sessions_of
 from nia.workers.integration.events import line_up
 from nia.workers.integration.exchange import Sources
@@ -23,7 +23,9 @@ def panel_of(stock, market, volume=None, factors=None):
     prices = np.cumprod(1 + np.nan_to_num(returns), 1)
     volumes = prices[:, :0] if volume is None else np.vstack([market * np.nan, volume])
     factors = pd.DataFrame(factors, dates)
-    panel = exchange_panel(prices, volumes, dates, factors, np.full(len(stock), np.nan))[0]
+    panel = exchange_panel(
+        prices, volumes, dates, 0, factors, np.full(len(stock), np.nan), Impact()
+    )[0]
     panel.stock[:], panel.market[:] = stock, market
     return panel
 

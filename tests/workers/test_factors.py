@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from nia.contracts.errors import InputError
+from nia.contracts.study import Impact
 from nia.workers.market.factors import combine_factors, read_factors
 
 DATES = pd.bdate_range("2023-01-02", periods=30)
@@ -48,11 +49,14 @@ def test_fractions_and_a_spreadsheets_separators_give_the_same():
 
 def test_each_model_takes_the_size_factor_of_its_own_file():
     parts = [read_factors("f.csv", published(*given))[0] for given in ((FIVE, 0.2), (THREE, 0.4))]
-    assert combine_factors(parts, "ff5")[["smb", "smb5"]].iloc[0].tolist() == [0.004, 0.002]
+    assert combine_factors(parts, Impact(model="ff5"))[["smb", "smb5"]].iloc[0].tolist() == [
+        0.004,
+        0.002,
+    ]
     with pytest.raises(InputError, match=r"lack MOM.*momentum file"):
-        combine_factors(parts, "carhart")
+        combine_factors(parts, Impact(model="carhart"))
     with pytest.raises(InputError, match=r"lack RMW, CMA.*five-factor file"):
-        combine_factors(parts[1:], "ff5")
+        combine_factors(parts[1:], Impact(model="ff5"))
 
 
 @pytest.mark.parametrize(("frequency", "form"), [("ME", "%Y%m"), ("W-FRI", "%Y%m%d")])

@@ -49,6 +49,15 @@ def test_windows_that_overlap_in_part_count_for_the_days_that_they_share():
     assert effects[[0, 3, 4, 9]] == pytest.approx([1, 1, 1.2, 1.6], abs=0.02)
 
 
+def test_a_window_longer_than_the_estimation_window_counts_every_overlap():
+    """Fifty firms on fifty days in a row, with a correlation of a half."""
+    impact = Impact(windows=[0, 99], estimation=(-60, -1))
+    fit = fit_events(simulated(0, 50, 220, 0.5), Events(np.arange(50), 65 + np.arange(50)), impact)
+    apart = abs(np.arange(50)[:, None] - np.arange(50))
+    expected = 1 + 0.5 * (1 - apart / 100)[apart > 0].sum() / 50
+    assert design_effects(fit, np.ones(50), 100)[-1] == pytest.approx(expected, rel=0.12)
+
+
 @pytest.mark.parametrize(
     ("firms", "day0", "shared", "scale"),
     [

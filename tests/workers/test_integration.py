@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nia.contracts.errors import InputError
-from nia.workers.integration.day0 import day0_positions, follow_ups, sessions_of
+from nia.workers.integration.day0 import day0_positions, sessions_of
+from nia.workers.integration.spacing import space
 
 
 @pytest.mark.parametrize(
@@ -38,12 +39,22 @@ def test_day0(exchange, published, day0):
     assert sessions.dates[day0_positions(event, sessions)[0]] == np.datetime64(day0)
 
 
-@given(st.lists(st.integers(0, 200), min_size=1).map(sorted), st.integers(1, 30))
+@given(st.sets(st.integers(0, 200), min_size=1), st.integers(0, 30))
 def test_kept_events_are_a_gap_apart_and_each_dropped_one_is_close_to_one(positions, gap):
-    gaps = follow_ups([0] * len(positions), positions, gap)
-    kept = [position for position, after in zip(positions, gaps, strict=True) if after < 0]
+    sessions, reasons = np.array(list(positions)), np.full(len(positions), "", object)
+    space(reasons, 0 * sessions, sessions, gap)
+    kept = sorted(sessions[reasons == ""])
     assert all(later - earlier >= gap for earlier, later in pairwise(kept))
-    assert all(any(0 <= position - k < gap for k in kept) for position in positions)
+    assert all(any(0 < late - k < gap for k in kept) for late in sessions[reasons != ""])
+
+
+def test_a_study_whose_events_all_lack_returns_still_reports(study):
+    events = "ticker,date,sector\n" + "".join(f"ALDE,2021-02-{day},x\n" for day in range(10, 27))
+    result = study(
+        "impact.exclude_dates = [2021-03-01]\nmarket.real_moves = 'ALDEE'", events=events
+    )
+    assert result.summary.headline == "No events to measure"
+    assert "no event and no prices: ALDEE" in result.summary.notes[-1]
 
 
 def test_each_dropped_event_says_why(study):
@@ -124,8 +135,10 @@ def test_a_split_and_a_misplaced_decimal_are_named_and_never_averaged_in(study, 
         clean["car"].iloc[::2].tolist(), abs=1e-3
     )
     assert result.windows["n"].tolist()[:4] == [2, 2, 2, 1]
-    assert result.set_aside["id"].tolist() == ["ALDE", "ALDE", "BEXM", "CORV"]
-    assert "on 2023-03-15 looks like a split" in result.set_aside["reason"][2]
+    assert result.jumps["ticker"].tolist() == ["ALDE", "ALDE", "BEXM", "CORV"]
+    assert (
+        "look like splits" in result.summary.notes[-1] and result.jumps["date"][2] == "2023-03-15"
+    )
     vouched = study('market.real_moves = "bexm"', events=events, prices=prices.to_csv())
     assert vouched.cars.query("start == -1")["car"].iloc[1] < -0.4
 

@@ -10,6 +10,7 @@ from rig.markets import panel_of, simulated
 from nia.contracts.study import Impact
 from nia.workers.impact import explanation
 from nia.workers.impact.activity import activity
+from nia.workers.impact.cross_section import regress
 from nia.workers.impact.fit import fit_events
 from nia.workers.impact.garch import fit_garch
 from nia.workers.impact.long_run import long_run
@@ -100,7 +101,7 @@ def test_the_regression_equals_statsmodels_with_clustered_errors():
     )
     panel.stock[events] += 1e-11 * features["size"] - 0.02 * (features["kind"] == "b")
     fit, used = fit_events(panel, events, Impact()), described(panel, events)
-    ours = explanation.regress(fit, used, features.assign(twice=2 * features["size"]))
+    ours, caveat = regress(fit, used, features.assign(twice=2 * features["size"]))
     terms = sm.add_constant(
         features.assign(size=features["size"] / 1e9, kind=1.0 * (features["kind"] == "b"))
     )
@@ -108,10 +109,17 @@ def test_the_regression_equals_statsmodels_with_clustered_errors():
     theirs = sm.OLS(fit.cars((-1, 1))[:-1], terms[:-1]).fit(
         cov_type="cluster", cov_kwds={"groups": months[:-1]}, use_t=True
     )
-    assert ours["term"].tolist() == ["constant", "size", "kind: b"]
+    assert ours["term"].tolist() == ["constant", "size", "kind: b against a"] and "twice" in caveat
     np.testing.assert_allclose(ours["coefficient"] * [1, 1e9, 1], theirs.params)
     np.testing.assert_allclose(ours[["t", "p_value"]].T, [theirs.tvalues, theirs.pvalues], 1e-6)
     assert ours["ci_low"][2] < -0.02 < ours["ci_high"][2]
+
+
+def test_a_rare_value_of_a_feature_gets_no_term_of_its_own():
+    panel, events = simulated(0, 60, 2100), Events(np.arange(60), 260 + 30 * np.arange(60))
+    kinds = pd.DataFrame({"kind": [*"a" * 30, *"b" * 18, *"cdefghijklmn"]})
+    terms = regress(fit_events(panel, events, Impact()), described(panel, events), kinds)[0]["term"]
+    assert terms.tolist() == ["constant", "kind: b against a", "kind: the rest against a"]
 
 
 @pytest.mark.parametrize("model", ["market", "ff3"])

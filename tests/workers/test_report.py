@@ -48,7 +48,10 @@ def grouped(study):
     """The demo's recalls as an events file, with a sector, a kind and a size of their own."""
     news = study('topics.about = "product recalls"').events
     events = news[["ticker", "day0"]].rename(columns={"day0": "date"})
-    events["Sector"], events["Deal size"] = (HOSTILE * 100)[: len(news)], range(len(news))
+    events["Sector"], events["Deal size"] = (
+        (HOSTILE * 100)[: len(news)],
+        [f"{n}.5%" for n in range(len(news))],
+    )
     text = 'impact = { features = ["deal_size", "sector"], horizons = [20, 60] }'
     return study(text, events=events.to_csv(index=False))
 
@@ -81,10 +84,13 @@ def test_the_latex_keeps_text_as_text(grouped, tmp_path):
     assert r"{[}R\&D{]} 5\% \textbackslash{}input\{x\} $<$b$>$\_\#\$" in tables
     assert f"$-${-100 * grouped.windows['mcar'][0]:.2f}\\%" in tables
     if shutil.which("pdflatex"):
-        paper = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{tables}"
+        paper = (
+            rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{tables}"
+        )
         (tmp_path / "paper.tex").write_text(paper + r"\end{document}")
         command = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "paper.tex"]
         assert subprocess.run(command, cwd=tmp_path, capture_output=True).returncode == 0
+        assert "Overfull \\hbox" not in (tmp_path / "paper.log").read_text("latin-1")
 
 
 def test_with_too_few_events_the_report_claims_nothing(study):

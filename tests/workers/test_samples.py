@@ -23,12 +23,13 @@ def walks(exchange, *tickers, seed=0):
     return pd.DataFrame(100 * np.exp(steps.cumsum(0)), dates, tickers)
 
 
-def measured(wide, tickers="A", published=DAY0, volume=np.nan, market=None, **impact):
+def measured(wide, tickers="A", published=DAY0, volume=np.nan, market=None, factors=None, **impact):
     prices = wide.melt(var_name="ticker", value_name="price", ignore_index=False).reset_index()
     events = pd.DataFrame({"ticker": tickers.split(), "published": published})
     lined, impact = lined_up(
         events,
         prices.assign(volume=volume).dropna(subset="price"),
+        factors,
         impact=impact,
         market=market or {},
     )
@@ -88,6 +89,55 @@ def test_a_crash_amid_wild_days_is_no_split():
     assert fit.cars((0, 0))[0] < -0.45 and lined.oddities["kind"].tolist() == ["large move"]
 
 
+@pytest.mark.parametrize(
+    ("factor", "times_the_volume", "kind"),
+    [
+        *((1 / ratio, ratio, "split or slip") for ratio in (1.5, 2, 9, 17, 35, 1 / 9)),
+        (0.8, 1.25, "possible split"),
+        (0.5, 12, "large move"),
+        (2 / 3, 12, "large move"),
+    ],
+)
+def test_a_jump_is_judged_by_its_ratio_and_its_volume(factor, times_the_volume, kind):
+    wide = walks("XNYS", "A", "^GSPC")
+    wide.loc[DAY0:, "A"] *= factor
+    volume = np.tile(np.where(wide.index >= DAY0, times_the_volume, 1) * 1e6, 2)
+    lined, fit = measured(wide, volume=volume)
+    assert lined.oddities["kind"].tolist() == [kind] and len(fit.count) == (kind != "split or slip")
+
+
+def test_a_last_close_that_is_repeated_for_ever_is_a_delisting_with_or_without_a_benchmark():
+    wide = walks("XNYS", "A", "B")
+    wide.loc["2023-03-15":, "A"] = wide.loc[DAY0, "A"]
+    assert measured(wide, model="mean")[0].events["reason"][0].startswith("delisted")
+    fit = measured(wide, model="mean", delisting_return=-1)[1]
+    assert fit.cars((1, 1))[0] == pytest.approx(-1, abs=0.002)
+    later = measured(
+        wide, published="2023-03-20", model="mean", delisting_return=-1, windows=[-9, 9]
+    )
+    assert later[0].events["reason"][0].startswith("delisted")
+
+
+@pytest.mark.parametrize("day0", ["2023-05-09", "2023-07-03"], ids=["London shut", "New York shut"])
+def test_factors_are_compounded_over_the_holidays_of_either_calendar(day0):
+    level = walks("XNYS", "level")["level"]
+    factors = pd.DataFrame({"mkt_rf": level.pct_change(), "rf": 0.0})[1:]
+    wide = (
+        level.reindex(calendar("XLON", 2021, 2023).dates, method="ffill").rename("A.L").to_frame()
+    )
+    market = {"factors": "f.csv"}
+    fit = measured(
+        wide.rename_axis("date"),
+        "A.L",
+        day0,
+        market=market,
+        factors=factors,
+        model="capm",
+        windows=[-2, 2],
+    )[1]
+    assert fit.cars((-2, 2))[0] == pytest.approx(0, abs=1e-9)
+
+
 def test_each_exchange_has_its_own_calendar_and_benchmark():
     parts = {
         "A": walks("XNYS", "A", "^GSPC"),
@@ -120,7 +170,7 @@ def test_the_benchmark_itself_needs_the_mean_model():
     assert "the benchmark's" in measured(wide, "BTC-USD")[0].events["reason"][0]
     assert np.isfinite(measured(wide, "BTC-USD", model="mean")[1].cars((-1, 1))).all()
     no_index = measured(walks("24/5", "EURUSD=X"), "EURUSD=X", model="mean")
-    assert no_index[0].benchmarks == {} and len(no_index[1].count) == 1
+    assert no_index[0].benchmarks == {"24/5": None} and len(no_index[1].count) == 1
 
 
 @pytest.mark.parametrize(
@@ -134,6 +184,13 @@ def test_the_benchmark_itself_needs_the_mean_model():
         ("Bexmoor misses forecasts, shares drop", ALSO),
         ("Bexmoor Cuts Outlook And Shares Fall", ALSO),
         ("Recall sinks Bexmoor shares", ALSO),
+        ("Bexmoor plunges 20 percent", ONLY),
+        ("Fraud Probe Pushes Bexmoor Shares Down", ALSO),
+        ("REGULATOR SUES BEXMOOR - SHARES FALL", ALSO),
+        ("Wall Street rises as Bexmoor soars", ALSO),
+        ("Bexmoor lifts Nasdaq", ALSO),
+        ("Bexmoor Sales Plunge", NEITHER),
+        ("Bexmoor beats Wall Street forecasts", NEITHER),
         ("Bexmoor to buy back shares", NEITHER),
         ("Bexmoor profit falls", NEITHER),
         ("", NEITHER),

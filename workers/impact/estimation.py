@@ -42,7 +42,7 @@ class Regressions:
                 else:
                     product = self.panel.by_firm(instrument * regressor) * observed
                     moments[row, column] = total(product, events, window)
-        count = np.where(count >= (window[1] - window[0] + 1) / 2, count, 0)
+        count = np.where(count >= self.impact.fewest_days, count, 0)
         coefficients = np.where(count > 0, solve(moments), np.nan)
         return coefficients, moments[:, :size], count
 

@@ -11,6 +11,7 @@ from nia.workers.impact.fit import Fit
 GROUPED = ("sector", "year", "topic", "sentiment", "exchange", "story")
 REGRESSED = ("sentiment", "relevance", "articles", "beta", "volatility")
 STRONG = 0.8
+_NUMBER = r"[-+−.,$€£¥\s]*\d[\d\s.,']*(?:[eE][-+]?\d+)?"
 
 
 def describe(events: pd.DataFrame, fit: Fit, own: Table | None) -> pd.DataFrame:
@@ -21,16 +22,18 @@ def describe(events: pd.DataFrame, fit: Fit, own: Table | None) -> pd.DataFrame:
     if "beta" in fit.regressions.names:
         found["beta"] = fit.coefficients[1]
     if "title" in used:
-        behind = events.groupby(["firm", "session"])["title"].transform("size")
+        behind = events.groupby(["firm", "session"])["title"].transform("size")[used.index]
         found = found.assign(articles=behind * 1.0, relevance=used["relevance"] * 1.0)
         found = found.assign(sentiment=used["sentiment"] * 1.0, tone=used["tone"].astype("str"))
     wanted = fit.impact.features or ()
     if own:
         names = Layout(dict.fromkeys((*wanted, *GROUPED[:4]), ()), []).find(own.frame.columns)
-        found = found.assign(**{ours: _read(own, theirs) for theirs, ours in names.items()})
+        for theirs, ours in names.items():
+            found[ours] = _read(own, theirs, is_wanted=ours in wanted).reindex(found.index)
     found = found.replace("", np.nan)
     if unknown := [name for name in wanted if name not in found]:
-        offered = [*(own.frame.columns if own else ()), *found.dropna(axis=1, how="all")]
+        columns = map(str.lower, own.frame.columns if own else ())
+        offered = dict.fromkeys([*columns, *found.dropna(axis=1, how="all")])
         raise InputError(
             f"[impact] features: there is no {unknown[0]!r}. Choose from: {', '.join(offered)}."
         )
@@ -39,27 +42,26 @@ def describe(events: pd.DataFrame, fit: Fit, own: Table | None) -> pd.DataFrame:
 
 def groupings(features: pd.DataFrame, wanted: tuple[str, ...] | None) -> pd.DataFrame:
     """A column of text for each way to group the events."""
-    named = features[
-        [name for name in dict.fromkeys((*GROUPED, *(wanted or ()))) if name in features]
-    ]
+    named = features.filter(list(dict.fromkeys((*GROUPED, *(wanted or ())))))
     if "sentiment" in named and named["sentiment"].dtype.kind == "f":
         score = named["sentiment"]
-        tone = features.get(
-            "tone", np.sign(score).map({-1: "negative", 0: "neutral", 1: "positive"})
-        )
+        by_sign = np.sign(score).map({-1: "negative", 0: "neutral", 1: "positive"})
+        tone = pd.Series(features.get("tone", by_sign), dtype="str")
         is_strong = (score.abs() >= STRONG) & (score.abs().max() <= 1)
-        named = named.assign(
-            sentiment=pd.Series(tone, dtype="str").mask(is_strong, lambda t: "strongly " + t)
-        )
+        named = named.assign(sentiment=tone.mask(is_strong, "strongly " + tone))
     return named.select_dtypes(exclude="number").dropna(axis=1, how="all")
 
 
-def _read(table: Table, column: str) -> "pd.Series[float] | pd.Series[str]":
+def _read(table: Table, column: str, is_wanted: bool) -> "pd.Series[float] | pd.Series[str]":
     """Numbers, if most cells are. A code for a sector, a topic or a year is a name."""
     text = table.text(column)
-    is_numeric = text[text != ""].str.match(r"[-+−.,$€£¥\s]*\d[\d\s.,'eE+-]*$").mean() > 0.5
+    # An accountant's (5) is -5, and 5% is 5.
+    plain = text.str.replace(r"^\((.*)\)$", r"-\1", regex=True).str.removesuffix("%")
+    is_numeric = plain[text != ""].str.fullmatch(_NUMBER).mean() > 0.5
     if not is_numeric or column.strip().lower() in GROUPED[:3]:
-        return text
-    numbers = read_numbers(table, column)
-    table.refuse_problems()
+        return text.groupby(text.str.casefold()).transform("first")
+    cells = Table(table.name, plain.to_frame(column))
+    numbers = read_numbers(cells, column)
+    if is_wanted:
+        cells.refuse_problems()
     return numbers

@@ -8,7 +8,7 @@ from scipy.special import stdtr, stdtrit
 from nia.contracts.results import FEWEST_EVENTS, LEVEL
 from nia.workers.impact.dependence import design_effects, effective_dates
 from nia.workers.impact.fit import Fit
-from nia.workers.integration.panel import Array, Window
+from nia.workers.integration.panel import Array, Index, Window
 
 POWER = 0.8
 ONE_DATE = 12
@@ -25,10 +25,6 @@ class MeanTest(NamedTuple):
     t: float = np.nan
     detectable: float = np.nan
     """The smallest effect that the test would find four times in five."""
-
-    def if_enough(self) -> "MeanTest":
-        """For a part of a study, which claims nothing from too few events."""
-        return self if self.n >= FEWEST_EVENTS else MeanTest(self.n, self.mcar)
 
 
 def mean_test(values: Array, design_effect: float = 1, dates: float = np.inf) -> MeanTest:
@@ -59,6 +55,19 @@ def headline(fit: Fit, window: Window, cars: Array | None = None) -> MeanTest:
         return mean_test(cars[has])
     effect = design_effects(fit, 1.0 * has, window[1] - window[0] + 1)[-1]
     return mean_test(cars[has], effect, effective_dates(fit, has))
+
+
+def of_part(fit: Fit, window: Window, cars: Array, rows: Index) -> MeanTest:
+    """For some of a study's events. From too few, it gives their mean and claims nothing."""
+    if len(rows := rows[~np.isnan(cars[rows])]) < FEWEST_EVENTS:
+        return MeanTest(*mean_test(cars[rows])[:2])
+    if 2 * len(rows) < len(cars):
+        return headline(fit.take(rows), window, cars[rows])
+    return headline(fit, window, np.where(np.isin(np.arange(len(cars)), rows), cars, np.nan))
+
+
+def of_all(fit: Fit, window: Window) -> MeanTest:
+    return of_part(fit, window, fit.cars(window), np.arange(len(fit.count)))
 
 
 def two_sided(statistic: float, freedom: float = np.inf) -> float:

@@ -1,5 +1,6 @@
 """The same events under every model that the study's data allow."""
 
+import numpy as np
 import pandas as pd
 
 from nia.workers.impact.explanation import TESTED
@@ -12,7 +13,7 @@ def robustness(fit: Fit) -> pd.DataFrame:
     """GARCH is slow, so it is here only if it is the study's own."""
     rows = []
     for name in dict.fromkeys([fit.impact.model, *(name for name in MODELS if name != "garch")]):
-        other, model = fit, MODELS[name](fit.panel, abs)
+        other, model = fit, MODELS[name](fit.panel, np.asarray)
         if pd.isna(sum(model.regressors.values(), model.less)).all():
             continue
         if name != fit.impact.model:

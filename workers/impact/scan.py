@@ -1,16 +1,16 @@
 """Every topic and tone as a study of its own."""
 
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nia.contracts.results import FEWEST_EVENTS, LEVEL
+from nia.contracts.results import LEVEL
 from nia.workers.impact.fit import Fit
-from nia.workers.impact.headline import MeanTest, headline
+from nia.workers.impact.headline import of_part
 from nia.workers.impact.multiplicity import q_values
-from nia.workers.integration.panel import Index
 
 COLUMNS = (
     *("topic", "tone", "n", "mcar", "p_value", "q_value", "ci_low", "ci_high", "firms"),
@@ -28,11 +28,7 @@ def rank(fit: Fit, used: pd.DataFrame, split: pd.Timestamp) -> pd.DataFrame:
     window, rows = fit.impact.windows[0], []
     cars, is_later = fit.cars(window), (used["day0"] >= split).to_numpy()
 
-    def tested(members: Index) -> MeanTest:
-        if len(members) < FEWEST_EVENTS:
-            return MeanTest(len(members), cars[members].mean() if len(members) else np.nan)
-        return headline(fit.take(members), window, cars[members])
-
+    tested = partial(of_part, fit, window, cars)
     samples: dict[Any, Any] = used.groupby(["topic", "tone"]).indices
     for (topic, tone), members in samples.items():
         early, later = (tested(members[is_later[members] == side]) for side in (False, True))

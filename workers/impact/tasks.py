@@ -8,9 +8,10 @@ from nia.infra.tables.reader import Table
 from nia.infra.tasks import handles
 from nia.workers.impact import explanation, features, scan
 from nia.workers.impact.activity import activity
+from nia.workers.impact.cross_section import regress
 from nia.workers.impact.fit import Fit, Garch, fit_events
 from nia.workers.impact.garch import fit_garch
-from nia.workers.impact.headline import headline
+from nia.workers.impact.headline import of_all
 from nia.workers.impact.long_run import long_run
 from nia.workers.impact.placebo import shifted
 from nia.workers.impact.robustness import robustness
@@ -34,7 +35,8 @@ def fit_garch_batch(job: FitGarch, store: Store) -> Outcome:
     run = store.run(job.run)
     _, used, panel = _lined_up(run, store)
     events = located(used).take(slice(job.start, job.stop))
-    garch = fit_garch(fit_events(panel, events, run.study.impact))
+    firms, rows = np.unique(events.firm, return_inverse=True)
+    garch = fit_garch(fit_events(panel.firms(firms), events._replace(firm=rows), run.study.impact))
     return Outcome(pins={f"garch.{job.start:09}": store.artefacts.put_arrays(garch._asdict())})
 
 
@@ -71,19 +73,20 @@ def explain_impact(job: ExplainImpact, store: Store) -> Outcome:
     usual = known.filter(features.REGRESSED).dropna(axis=1, how="all")
     stories = events[(events["reason"] == SET_APART) & (events["firm"] >= 0)]
     apart = located(stories.drop_duplicates(["firm", "session"]))
-    moves = headline(fit_events(fit.panel, apart, fit.impact), fit.impact.windows[0]).if_enough()
+    moves = of_all(fit_events(fit.panel, apart, fit.impact), fit.impact.windows[0])
     groups = explanation.by_group(fit, features.groupings(known, wanted))
     if moves.n:
         groups.loc[len(groups)] = {"by": "story", "group": explanation.APART, **moves._asdict()}
+    regression, caveat = regress(fit, used, usual if wanted is None else known[[*wanted]])
     tables = {
         "groups": groups,
-        "regression": explanation.regress(fit, used, usual if wanted is None else known[[*wanted]]),
+        "regression": regression,
         "drivers": explanation.drivers(fit, used),
         "drift": explanation.drift(fit),
         "robustness": robustness(fit),
         "placebo": shifted(fit.panel, fit.events, fit.impact),
     }
-    return Outcome(pins=_tables(tables, store))
+    return Outcome(pins={"caveat": caveat if wanted else "", **_tables(tables, store)})
 
 
 @handles(ScanImpact)

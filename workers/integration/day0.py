@@ -1,4 +1,4 @@
-"""Day 0, and which candidates are events of their own."""
+"""An exchange's sessions, and day 0 among them."""
 
 from typing import NamedTuple
 
@@ -32,19 +32,3 @@ def day0_positions(candidates: pd.DataFrame, sessions: Sessions) -> NDArray[np.i
     on_or_after = np.searchsorted(sessions.dates, times, side="left")
     closing_after = np.searchsorted(sessions.closes, times, side="right")
     return np.asarray(np.where(candidates["date_only"], on_or_after, closing_after))
-
-
-def follow_ups(series: list[int], positions: list[int], min_gap: int) -> list[int]:
-    """For each candidate, in time order: how many sessions it follows its series' last event by.
-
-    It is -1 for a candidate that is an event of its own. One that is not does not restart the gap.
-    """
-    last: dict[int, int] = {}
-    gaps = []
-    for key, position in zip(series, positions, strict=True):
-        if key in last and position - last[key] < min_gap:
-            gaps.append(position - last[key])
-        else:
-            last[key] = position
-            gaps.append(-1)
-    return gaps

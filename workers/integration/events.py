@@ -9,11 +9,13 @@ import pandas as pd
 from nia.contracts.results import PENDING, Dropped
 from nia.contracts.study import Study
 from nia.infra.exchanges import exchange_of, symbol
-from nia.workers.integration.day0 import Sessions, day0_positions, follow_ups
+from nia.workers.integration.day0 import Sessions, day0_positions
 from nia.workers.integration.exchange import Sources, place
+from nia.workers.integration.oddities import COLUMNS
 from nia.workers.integration.panel import Events, Panel
 from nia.workers.integration.price_moves import ONLY, price_moves
 from nia.workers.integration.returns import joined
+from nia.workers.integration.spacing import merge, space
 
 SET_APART = Dropped.PRICE_MOVE.because("the story only reports one")
 
@@ -23,7 +25,10 @@ class LinedUp(NamedTuple):
     """Each candidate, with its `day0` and any `reason`; and its `firm` and `session` in `panel`."""
     panel: Panel
     oddities: pd.DataFrame
-    benchmarks: dict[str, str]
+    benchmarks: dict[str, str | None]
+    """For each exchange that has events."""
+    unmatched: list[str]
+    """Tickers that the study's settings name, and that have no event and no prices."""
 
 
 def line_up(
@@ -47,7 +52,7 @@ def line_up(
     reason[fresh.index[fresh["exchange"] == ""]] = Dropped.UNKNOWN_EXCHANGE.because(
         "set [market] exchange"
     )
-    parts, benchmarks = [], dict[str, str]()
+    parts, benchmarks = [], dict[str, str | None]()
     for exchange, group in fresh[fresh["exchange"] != ""].groupby("exchange"):
         if not (years := sources.quotes.years):
             break
@@ -62,39 +67,34 @@ def line_up(
         day0[group.index] = sessions.dates[group["position"]]
         if len(group := group[group["code"] >= 0]):
             parts.append(place(group, str(exchange), sessions, sources, study, ongoing))
-            rows, placed = group.index, parts[-1].events
-            firm[rows], session[rows] = placed["firm"] + firm.max() + 1, placed["session"]
-            reason[rows] = placed["reason"].to_numpy()
-            benchmarks |= {str(exchange): parts[-1].benchmark} if parts[-1].benchmark else {}
+            rows, placed = group.index, parts[-1]
+            firm[rows], session[rows] = placed.events.firm + firm.max() + 1, placed.events.day0
+            reason[rows], benchmarks[str(exchange)] = placed.reasons, placed.benchmark
     if "title" in events:
         events["story"] = price_moves(events["title"])
         if study.impact.price_moves == "apart":
             reason[(events["story"] == ONLY) & ~np.isnat(day0)] = SET_APART
-    series = events.groupby([listings["symbol"], *samples], dropna=False).ngroup().to_numpy()
-    placed_rows = np.flatnonzero(~np.isnat(day0) & (reason != SET_APART))
-    is_repeat = pd.DataFrame({"series": series, "day0": day0}).iloc[placed_rows].duplicated()
-    reason[placed_rows[is_repeat]] = Dropped.MERGED.because(
-        "an earlier row has this company and day 0"
-    )
-    if (gap := study.impact.min_gap) > 1:
-        usable = np.flatnonzero(reason == "")
-        usable = usable[np.argsort(session[usable], kind="stable")]
-        gaps = np.array(follow_ups(series[usable].tolist(), session[usable].tolist(), gap), int)
-        reason[usable[gaps >= 0]] = [
-            Dropped.TOO_SOON.because(f"{after} of {gap} sessions after the firm's last event")
-            for after in gaps[gaps >= 0].tolist()
-        ]
+    series = events.groupby([listings["symbol"], *samples], dropna=False).ngroup().to_numpy(np.intp)
+    merge(reason, series, day0, ~np.isnat(day0) & (reason != SET_APART))
+    space(reason, series, session, study.impact.min_gap)
     events = events.assign(reason=pd.array(reason, "str"), day0=day0, firm=firm, session=session)
     if len(parts) > 1:
         events["exchange"] = listings["exchange"]
-    no_oddities = pd.DataFrame(columns=["ticker", "date", "move", "kind"])
-    oddities = pd.concat([part.oddities for part in parts] or [no_oddities], ignore_index=True)
-    panel = joined([part.panel for part in parts])
-    return LinedUp(events.set_axis(labels), panel, oddities, benchmarks)
+    oddities = pd.concat([part.oddities for part in parts] or [pd.DataFrame(columns=COLUMNS)])
+    panel, unmatched = joined([part.panel for part in parts]), _unmatched(listings, sources, study)
+    return LinedUp(events.set_axis(labels), panel, oddities, benchmarks, unmatched)
 
 
 def located(events: pd.DataFrame) -> Events:
     return Events(events["firm"].to_numpy(), events["session"].to_numpy())
+
+
+def _unmatched(listings: pd.DataFrame, sources: Sources, study: Study) -> list[str]:
+    losses, known = study.impact.delisting_return, {"", *listings["symbol"].unique()}
+    named = {*sources.exclusions["ticker"].unique(), *study.market.real_moves} - {""}
+    named |= set(losses) if isinstance(losses, dict) else set()
+    strangers = (t for t in named if symbol(t, study.market.exchange) not in known)
+    return sorted(ticker for ticker in strangers if sources.quotes.code(ticker) < 0)
 
 
 def _listings(tickers: "pd.Series[str]", sources: Sources, study: Study) -> pd.DataFrame:

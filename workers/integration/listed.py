@@ -45,7 +45,7 @@ def read_events(table: Table, zone: str | None) -> tuple[pd.DataFrame, pd.DataFr
 def read_exclusions(given: Table | Sequence[Exclusion], zone: str | None) -> pd.DataFrame:
     """`ticker, published, date_only`. An empty ticker is every company."""
     if not isinstance(given, Table):
-        rows = [(one.ticker, one.date.isoformat()) for one in given]
+        rows = [(one.ticker or "", one.date.isoformat()) for one in given]
         given = Table("exclude_dates", pd.DataFrame(rows, None, ["ticker", "published"], "str"))
     published, date_only = read_times(given, "published", zone)
     given.refuse_problems()  # a row that was left out would let its event through

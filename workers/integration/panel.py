@@ -5,7 +5,6 @@ totals, so an event costs the same however long its windows are.
 """
 
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -90,7 +89,7 @@ class Panel:
     def arrays(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
-    def firms(self, rows: slice) -> Self:
+    def firms(self, rows: slice | Index) -> Self:
         return replace(self, **{name: getattr(self, name)[rows] for name in _BY_FIRM})
 
     def by_firm(self, values: NDArray[Any]) -> NDArray[Any]:
@@ -114,13 +113,8 @@ class Panel:
         """Whether the window has every return, and has real prices at both of its ends."""
         first, last = self.bounds(events, window)
         is_whole = (known.over(events.firm, first, last) > last - first) & (first <= last)
+        is_whole &= events.day0 <= self.last[events.firm]
         width = self.stale.shape[1]
         for end in (first - 1, last):
             is_whole &= ~self.stale.ravel().take(events.firm * width + end.clip(0, width - 1))
         return np.asarray(is_whole)
-
-    @cached_property
-    def shared_days(self) -> Index:
-        """For each exchange's session, its place among the dates on which any is open."""
-        dates = np.fmax.accumulate(self.dates, 1)  # a shorter calendar ends in NaT
-        return np.searchsorted(np.unique(dates), dates)

@@ -14,9 +14,12 @@ _MOVED = (
 )
 _SHARES = r"(?:shares|shrs|stocks?|(?:share|stock) prices?|ADRs)"
 _LINKING = "(?:are|is|ends?|closes?|opens?|sharply)"
+_MARKET = r"(?:Wall St(?:reet)?|Dow|Nasdaq|S&P(?: 500)?|FTSE|Nikkei|futures|markets?|indexes)"
 _MOVE = (
-    rf"(?i)\b{_SHARES} (?:(?:{_LINKING}|in \w+|of \w+) )?"
-    rf"(?:{_MOVED})\b|\b(?:lift|boost|sink|send|weighs? on|hammer|drag)s? (?:\w+ )?{_SHARES}\b"
+    rf"(?i)\b(?:{_SHARES}|{_MARKET}) (?:(?:{_LINKING}|in \w+|of \w+) )?(?:{_MOVED})\b|"
+    rf"\b(?:lift|boost|sink|send|weighs? on|hammer|drag|hit|hurt|buoy|lead|push)(?:e?s)? "
+    rf"(?:down |up )?(?:\w+ )?(?:{_SHARES}|{_MARKET})(?:$|[,;]| (?:{_MOVED})\b| to | on )|"
+    rf"^{_MARKET} (?:ends?|closes?|opens?|flat|mixed|set|eases?|steady|little)\b"
 )
 _NAME = r"(?:[A-Z\d][\w&.'’-]*|&|of|de|bank)"
 _DETAIL = (
@@ -29,10 +32,14 @@ _DETAIL = (
 )
 # An event is dropped on this, so every word must be a name, the move, or its size and time.
 _NOTHING_ELSE = (
-    rf"(?:[A-Z \d]+[:-] ?)?(?:{_NAME}(?:,? {_NAME}| and {_NAME}){{0,4}} )?(?i:{_SHARES})"
-    rf"(?i: (?:in|of)(?: \S+){{1,3}}| {_LINKING})?(?i: (?:{_MOVED})(?: (?:{_DETAIL}))*)\.?"
+    r"(?:(?:UPDATE \d+|INSTANT VIEW|BUZZ|BRIEF|BREAKING|CORRECTED|RPT) ?[:-] ?)?(?:"
+    # Capitals mark a name only where the other words have none; else, a name is short.
+    rf"(?:{_NAME}(?:,? {_NAME}| and {_NAME}){{0,4}} {_SHARES}|(?:{_NAME} ){{0,2}}(?i:{_SHARES}))"
+    rf"(?i: (?:in|of)(?: \S+){{1,3}}| {_LINKING})? (?i:{_MOVED})|"
+    rf"{_NAME}(?: [A-Z][a-z]+)? (?:plunge|tumble|soar|surge|slump|plummet|sink|jump|slide)s"
+    rf")(?i: (?:{_DETAIL}))*\.?"
 )
-_CLAUSES = rf"(?i)(?:,|\b(?:and|as|but|after|sends?|lifts?))(?: \S+)? {_SHARES}\b"
+_CLAUSES = rf"(?i)(?:,|\b(?:and|as|but|after|sends?|lifts?|hits?|sinks?))(?: \S+)? {_SHARES}\b"
 
 
 def price_moves(titles: "pd.Series[str]") -> "pd.Series[str]":

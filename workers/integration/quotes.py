@@ -9,6 +9,9 @@ from nia.contracts.study import Market
 from nia.infra.exchanges import symbol
 from nia.workers.integration.panel import Array
 
+MOST_CELLS = 150_000_000
+"""About 80 bytes each."""
+
 
 class Quotes:
     def __init__(self, parts: list[pd.DataFrame], market: Market) -> None:
@@ -29,12 +32,16 @@ class Quotes:
             ticker, self.by_symbol.get(symbol(ticker, self.market.exchange), -1)
         )
 
+    def last_day(self, benchmark: int) -> np.datetime64:
+        """Of the benchmark's prices; with none, of any. It is the same whatever the sample."""
+        return np.datetime64(self.days[self.codes == benchmark if benchmark >= 0 else ...].max())
+
     def refuse_benchmark(self, benchmark: str | None, exchange: str) -> InputError:
         if benchmark is None:
             return InputError(f"Set [market] benchmark: nia knows no index for {exchange}.")
         indices = [ticker for ticker in sorted(self.offered) if ticker.startswith("^")]
         return InputError(
-            f"{self.market.prices} has no prices for the benchmark, {benchmark}. Add them, or set "
+            f"{self.market.source} has no prices for the benchmark, {benchmark}. Add them, or set "
             f"[market] benchmark{' to ' + ' or '.join(indices[:5]) if indices else ''}."
         )
 
@@ -42,6 +49,11 @@ class Quotes:
         self, codes: list[int], dates: NDArray[np.datetime64], exchange: str
     ) -> tuple[Array, Array]:
         """Prices and volumes: a row for each code, and a column for each date."""
+        if len(codes) * len(dates) > MOST_CELLS:
+            raise InputError(
+                f"{len(codes):,} firms over {len(dates):,} sessions are more than the "
+                f"{MOST_CELLS:,} returns that one study may hold. Split the events by period."
+            )
         distinct, rows = np.unique(codes, return_inverse=True)
         row_of = np.full(len(self.offered) + 1, len(distinct))
         row_of[distinct] = np.arange(len(distinct))
@@ -65,7 +77,7 @@ class Quotes:
         if (clashes := abs(kept - self.table["price"].to_numpy()[wanted]) > 0).any():
             ticker, date = self.table.iloc[int(wanted[clashes.argmax()])][["ticker", "date"]]
             raise InputError(
-                f"{self.market.prices} has two different prices for {ticker} on {date:%Y-%m-%d}. "
+                f"{self.market.source} has two different prices for {ticker} on {date:%Y-%m-%d}. "
                 "Keep one."
             )
         # Bars dated in UTC put an Asian Monday on a Sunday, and every other day one day early.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nia.contracts.results import Dropped
-from nia.contracts.study import FACTORS, Impact
+from nia.contracts.study import Impact
 from nia.workers.integration.panel import Events, Index, Mask, Panel, Running, total
 
 
@@ -15,15 +15,12 @@ def shortfalls(
 ) -> NDArray[np.object_]:
     """A reason for each event, or nothing. `blanked` has the returns taken out, by reason."""
     primary, estimation, span = impact.windows[0], impact.estimation, impact.span
-    needed = [panel.market] if impact.model != "mean" else []
-    if impact.model in FACTORS:
-        needed = [panel.factor(name) for name in ("rf", *FACTORS[impact.model])]
+    needed = [panel.market] * impact.needs_benchmark + list(map(panel.factor, impact.factors))
     is_covered = panel.by_firm(np.isfinite(sum(needed, np.zeros(panel.market.shape))))
     priced = ~np.isnan(panel.stock)
     known = priced & is_covered
-    single, moves = panel.one_day(known), Running(known & (panel.stock != 0))
     complete = panel.is_complete(Running(known), events, primary)
-    is_short = total(single, events, estimation) < (estimation[1] - estimation[0] + 1) / 2
+    is_short = total(panel.one_day(known), events, estimation) < impact.fewest_days
     lacking = events.take(rows := np.flatnonzero(is_short | ~complete))
 
     def among_lacking(found: Mask) -> Mask:
@@ -34,36 +31,25 @@ def shortfalls(
         marked[cells] = True
         return among_lacking(total(marked, lacking, primary) > 0)
 
-    def is_flat(window: tuple[int, int]) -> Any:
-        return moves.over(events.firm, events.day0 + window[0], events.day0 + window[1]) == 0
-
     is_own = np.zeros(len(priced), bool)
-    if impact.model not in (*FACTORS, "mean"):
+    if impact.needs_benchmark:
         is_own = (panel.stock == panel.by_firm(panel.market)).sum(1) > 0.9 * priced.sum(1)
-    index = Events(panel.exchange[events.firm], events.day0)
     faults: dict[str, Any] = {
         **{why: holds(cells) for why, cells in blanked.items() if len(cells.firm)},
-        Dropped.NO_PRICES.because("there are none around day 0"): among_lacking(
-            total(priced, lacking, span) == 0
-        ),
+        Dropped.NO_PRICES.because(
+            "there are none around day 0, or they never change"
+        ): among_lacking(total(priced, lacking, span) == 0),
         Dropped.NO_FACTORS.because("the factor files do not cover its days"): (
-            impact.model in FACTORS
+            bool(impact.factors)
             and among_lacking(total(priced & ~known, lacking, (estimation[0], primary[1])) > 0)
         ),
         Dropped.SHORT_HISTORY.because("under half of the estimation window has returns"): is_short,
         Dropped.DELISTED.because("its prices end too soon; see [impact] delisting_return"): (
-            ~complete & (ended[events.firm] < events.day0 + primary[1])
+            ~complete & (ended[events.firm] < events.day0 + max(primary[1], 0))
         ),
         Dropped.MISSING_RETURNS.because(f"no price at an end of {list(primary)}"): ~complete,
         Dropped.SUSPECT_PRICES.because('they are the benchmark\'s; try model = "mean"'): (
             is_own[events.firm]
-        ),
-        Dropped.SUSPECT_PRICES.because("they never change in the estimation window"): (
-            is_flat(estimation)
-            | (bool(needed) and total(abs(needed[-1]) > 0, index, estimation) == 0)
-        ),
-        Dropped.SUSPECT_PRICES.because("they never change around the event"): (
-            is_flat(span) & (span[1] - span[0] >= 10)
         ),
     }
     found = np.select(np.broadcast_arrays(*faults.values()), range(len(faults)), len(faults))

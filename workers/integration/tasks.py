@@ -45,7 +45,7 @@ def build_events(job: BuildEvents, store: Store) -> Outcome:
         return Sessions(**store.artefacts.get_arrays(calendars[key]))
 
     candidates, scan = funnel.candidates(run, store), run.request.scan
-    events, panel, oddities, benchmarks = line_up(
+    events, panel, oddities, benchmarks, unmatched = line_up(
         candidates[candidates["topic"] >= 0] if scan else candidates,
         _sources(run, store),
         run.study,
@@ -56,8 +56,9 @@ def build_events(job: BuildEvents, store: Store) -> Outcome:
     pins = {
         "events": store.artefacts.put_frame(events),
         "panel": store.artefacts.put_arrays(panel.arrays()),
-        "oddities": store.artefacts.put_frame(oddities),
+        "table.jumps": store.artefacts.put_frame(oddities),
         "benchmarks": benchmarks,
+        "unmatched": unmatched,
     }
     return Outcome(products=calendars, pins=pins)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from nia.contracts.errors import InputError
-from nia.contracts.study import FACTORS
+from nia.contracts.study import Impact
 from nia.infra.tables.numbers import read_numbers
 from nia.infra.tables.reader import Layout, Table, table_of, unpack
 from nia.infra.tables.times import read_dates
@@ -54,13 +54,17 @@ def read_factors(name: str, content: bytes) -> tuple[pd.DataFrame, Table]:
     return factors.rename(columns={"smb": "smb5"} if "rmw" in factors else {}), table
 
 
-def combine_factors(parts: list[pd.DataFrame], model: str) -> pd.DataFrame:
+def combine_factors(parts: list[pd.DataFrame], impact: Impact) -> pd.DataFrame:
     """The first file that has a factor on a date gives it."""
     factors = pd.concat(parts).groupby(level=0).first()
-    if "smb" not in factors and "smb5" in factors:
-        factors["smb"] = factors["smb5"]
-    if missing := [name for name in (*FACTORS.get(model, ()), "rf") if name not in factors]:
-        file = "momentum" if missing == ["mom"] else "five-factor" if "rmw" in missing else "factor"
+    if missing := [name for name in impact.factors if name not in factors]:
+        file = (
+            "momentum"
+            if missing == ["mom"]
+            else "five-factor"
+            if "rmw" in missing
+            else "three-factor"
+        )
         raise InputError(
             f"[market] factors lack {', '.join(missing).upper().replace('SMB5, ', '')}. "
             f"Add Kenneth French's daily {file} file."

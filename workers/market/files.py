@@ -80,4 +80,4 @@ def combine(parts: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _named_by(file: str) -> str:
-    return PurePath(PurePath(file).name.removesuffix(".gz")).stem
+    return PurePath(re.sub(r"(?i)(\.\w+)\.(?:gz|zip)$", r"\1", file)).stem

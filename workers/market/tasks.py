@@ -45,7 +45,7 @@ def read_factor_files(job: ReadFactors, store: Store) -> Outcome:
     run = store.run(job.run)
     read = [read_factors(file.name, store.artefacts.get(file.key)) for file in run.request.factors]
     frames = {
-        "factors": combine_factors([factors for factors, _ in read], run.study.impact.model),
+        "factors": combine_factors([factors for factors, _ in read], run.study.impact),
         "set_aside.factors": pd.concat([table.set_aside() for _, table in read]),
     }
     return Outcome(pins={name: store.artefacts.put_frame(frame) for name, frame in frames.items()})

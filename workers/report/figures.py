@@ -21,7 +21,7 @@ def study_figures(tables: Tables) -> dict[str, str]:
             points=curve.to_dict("records"),
             band=band.to_dict("records"),
             # A curve starts from zero, the day before its first.
-            x=Scale(curve["day"].min() - 1, curve["day"].max(), 64, 780, whole=True),
+            x=Scale(curve["day"].min() - 1, curve["day"].max(), 76, 780, whole=True),
             y=Scale.around([0, *curve["mcar"], *band["ci_low"], *band["ci_high"]], 300, 16),
         )
     primary = tables["windows"].iloc[0]
@@ -39,7 +39,7 @@ def study_figures(tables: Tables) -> dict[str, str]:
 
 
 def scan_figure(scan: pd.DataFrame) -> str:
-    shown = scan[scan["p_value"].notna()].head(SCAN_ROWS).sort_values("mcar")
+    shown = scan[scan["p_value"].notna()].head(SCAN_ROWS)
     return render(
         "scan.svg",
         rows=shown.assign(is_found=shown["q_value"] < LEVEL).to_dict("records"),

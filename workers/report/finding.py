@@ -52,11 +52,12 @@ def scan_finding(
     )
     if found.empty:
         return "No kind of news stands out", f"{scope} Among so many, chance could give each."
-    confirmed = (found["check"] == "confirmed").sum()
+    confirmed, top = (found["check"] == "confirmed").sum(), found.iloc[0]
     kinds = f"{len(found)} kinds of news move" if len(found) > 1 else "One kind of news moves"
     return f"{kinds} prices", (
-        f"{scope} At a false discovery rate of {LEVEL:.0%}, {len(found)} stood out. Found before "
-        f"{split} alone, and confirmed from then on: {confirmed or 'none'}."
+        f"{scope} At a false discovery rate of {LEVEL:.0%}, {len(found)} stood out, and the later "
+        f"events, from {split}, confirm {confirmed or 'none'}. The largest is {top['tone']} news "
+        f"of “{top['label']}”, at {percent(top['mcar'])}."
     )
 
 

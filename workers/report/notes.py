@@ -1,14 +1,15 @@
 """What a reader must know before relying on a finding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from nia.contracts.results import FEWEST_EVENTS, LEVEL, Dropped, percent, probability
-from nia.infra.store import records
-from nia.workers.integration.exchange import DELISTING, FALSE, LARGE
+from nia.infra.store import Run, records
+from nia.workers.integration.jumps import DOUBTFUL, FALSE, LARGE
+from nia.workers.integration.oddities import DELISTING
 from nia.workers.integration.price_moves import ALSO, NEITHER
 from nia.workers.report.tables import Tables
 
@@ -16,8 +17,16 @@ _LOSSES = {
     Dropped.PRICE_MOVE: "Set apart, since they only report a price move",
     Dropped.NO_PRICES: "Dropped for want of prices",
     Dropped.NO_FACTORS: "Dropped for want of factors",
-    Dropped.MISSING_RETURNS: "Dropped for a halt or a gap in the prices",
+    Dropped.SHORT_HISTORY: "Dropped for too few daily returns before them",
+    Dropped.MISSING_RETURNS: "Dropped for want of a price at an end of the first window",
     Dropped.DELISTED: "Dropped for want of [impact] delisting_return",
+}
+_JUMPS = {
+    FALSE: "Left out, since they look like splits that were not adjusted, or slips: {}. If a "
+    "ticker's are real, list it in [market] real_moves.",
+    DOUBTFUL: "Taken as real, though they have the size of a small split: {}.",
+    LARGE: "Large moves that were taken as real: {}.",
+    DELISTING: "Given the delisting return: {}.",
 }
 
 
@@ -26,7 +35,7 @@ def largest_firm(events: pd.DataFrame) -> tuple[str, float] | None:
     return (str(shares.index[0]), float(shares.iloc[0])) if len(shares) else None
 
 
-def on_the_result(tables: Tables, unconverged: int) -> Iterator[str]:
+def on_the_result(run: Run, tables: Tables) -> Iterator[str]:
     primary, events = tables["windows"].iloc[0], tables["events"]
     if primary["n"] < FEWEST_EVENTS:
         return
@@ -38,7 +47,11 @@ def on_the_result(tables: Tables, unconverged: int) -> Iterator[str]:
                 f"Prices were already drifting over days [{before['start']}, {before['end']}]: "
                 f"{_tested(before)}. The news may have leaked, or may follow the move."
             )
-    if unconverged:
+    if run.pins["caveat"]:
+        yield run.pins["caveat"]
+    if tables["curve"].empty:
+        yield "There is no price path, since no event has prices for every window."
+    if unconverged := run.pins["unconverged"]:
         yield f"GARCH did not converge for {unconverged:,} events; least squares stands in for it."
     if primary["p_value"] < LEVEL:
         yield from _doubts(tables, primary)
@@ -70,29 +83,28 @@ def _tested(row: dict[str, Any]) -> str:
     return f"{percent(row['mcar'])} (p {probability(row['p_value'], '= ')})"
 
 
-def on_the_data(tables: Tables) -> Iterator[str]:
-    events, oddities = tables["events"], tables["oddities"]
+def on_the_data(run: Run, tables: Tables) -> Iterator[str]:
+    events, jumps = tables["events"], tables["jumps"]
     if pending := (events["status"] == "pending").sum():
         yield f"Pending until prices reach the end of their window: {pending:,}."
     for kind, wording in _LOSSES.items():
         if len(lost := events[events["reason"].str.startswith(kind)]):
-            yield f"{wording}: {len(lost):,} ({_commonest(lost)}). See events.csv."
+            tickers = _some(lost["ticker"].value_counts().index.tolist())
+            yield f"{wording}: {len(lost):,} ({tickers}). See events.csv."
     unusable = Dropped.BAD_ROW, Dropped.UNKNOWN_EXCHANGE, Dropped.SUSPECT_PRICES
     if len(bad := events[events["reason"].str.startswith(unusable)]):
         ticker, reason = bad.iloc[0][["ticker", "reason"]]
         yield f"Dropped for a fault in the files: {len(bad):,}. The first is {ticker} ({reason})."
-    if len(jumps := oddities[oddities["kind"] == FALSE]):
-        yield (
-            "Left out, since they look like splits that were not adjusted, or slips: "
-            f"{_moves(jumps)}. If a ticker's are real, list it in [market] real_moves."
-        )
-    if len(jumps := oddities[oddities["kind"] == LARGE]):
-        yield f"Large moves that were taken as real: {_moves(jumps)}."
-    if len(ended := oddities[oddities["kind"] == DELISTING]):
-        yield f"Given the delisting return: {_moves(ended)}."
+    for jump, wording in _JUMPS.items():
+        if len(found := jumps[jumps["kind"] == jump]):
+            yield wording.format(_moves(found))
+    if unmatched := run.pins["unmatched"]:
+        yield f"Named in the study, but with no event and no prices: {_some(unmatched)}."
+    abroad = [name for name in run.pins["benchmarks"] if name != "XNYS"]
+    if run.study.impact.factors and abroad:
+        yield f"Check that the factors are those of the region of {_some(abroad)}."
     aside = tables["set_aside"]
-    said = aside["reason"].astype("str").str.contains("^repeats |a split or a slip$")
-    if len(aside := aside[~said]):
+    if len(aside := aside[~aside["reason"].astype("str").str.startswith("repeats ")]):
         row = aside.iloc[0]
         place = f"row {row['row']}" if pd.notna(row["row"]) else row["id"]
         yield (
@@ -101,12 +113,13 @@ def on_the_data(tables: Tables) -> Iterator[str]:
         )
 
 
-def _commonest(events: pd.DataFrame) -> str:
-    tickers = events["ticker"].value_counts().index
-    return ", ".join(tickers[:5]) + (" and others" if len(tickers) > 5 else "")
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (" and others" if len(names) > 5 else "")
 
 
-def _moves(oddities: pd.DataFrame) -> str:
-    largest = oddities.sort_values("move", key=lambda move: abs(np.log1p(move)), ascending=False)
+def _moves(jumps: pd.DataFrame) -> str:
+    largest = jumps.sort_values("move", key=lambda move: abs(np.log1p(move)), ascending=False)
     named = (f"{m.ticker} {m.move:+.0%} on {m.date:%Y-%m-%d}" for m in largest.head(3).itertuples())
-    return ", ".join(named) + (f" and {len(oddities) - 3:,} more" if len(oddities) > 3 else "")
+    return ", ".join(named) + (
+        f" and {len(jumps) - 3:,} more in jumps.csv" if len(jumps) > 3 else ""
+    )

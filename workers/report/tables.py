@@ -11,7 +11,6 @@ from nia.infra.schema import articles, assignments, jobs, matches
 from nia.infra.store import Run, Store
 from nia.infra.tables.writer import keep_apart
 from nia.workers.impact.placebo import p_placebo
-from nia.workers.integration.exchange import FALSE
 
 Tables = dict[str, pd.DataFrame]
 COLUMNS = {
@@ -26,15 +25,13 @@ def study_tables(run: Run, store: Store) -> Tables:
     """All but those of `return_tables`."""
     tables = {name: pd.DataFrame(columns=columns) for name, columns in COLUMNS.items()}
     tables |= {name: store.artefacts.get_frame(key) for name, key in run.pinned("table").items()}
-    tables["oddities"] = store.artefacts.get_frame(run.pins["oddities"])
     tables["events"] = events_table(run, store)
     if run.study.news:
         tables["articles"] = _articles(run, store)
         tables["mentions"] = funnel.mentioned(run, store)[COLUMNS["mentions"]]
     if run.study.topics:
         tables["topics"] = _topics(run, store, tables["articles"])
-    rejects = list(map(store.artefacts.get_frame, run.pinned("set_aside").values()))
-    rejects += [_dead(run, store), _false_jumps(tables["oddities"], run.study.market.prices)]
+    rejects = [*map(store.artefacts.get_frame, run.pinned("set_aside").values()), _dead(run, store)]
     tables["set_aside"] = (
         pd.concat(rejects).reindex(columns=COLUMNS["set_aside"]).astype({"row": "Int64"})
     )
@@ -93,18 +90,6 @@ def return_tables(run: Run, store: Store) -> Tables:
         behind = events.groupby(["ticker", "day0"])["article_id"].transform(" | ".join)
         cars = cars.join(behind.rename("articles"))
     return {"abnormal_returns": daily, "cars": cars}
-
-
-def _false_jumps(oddities: pd.DataFrame, file: str) -> pd.DataFrame:
-    reasons = [
-        (
-            file,
-            jump.ticker,
-            f"its move of {jump.move:+.0%} on {jump.date:%Y-%m-%d} looks like a split or a slip",
-        )
-        for jump in oddities[oddities["kind"] == FALSE].itertuples()
-    ]
-    return pd.DataFrame(reasons, columns=["file", "id", "reason"])
 
 
 def _written(frame: pd.DataFrame) -> "pd.Series[str]":

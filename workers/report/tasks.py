@@ -37,7 +37,7 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
         store,
         headline=headline,
         finding=sentence,
-        notes=[*notes.on_the_result(tables, run.pins["unconverged"]), *notes.on_the_data(tables)],
+        notes=[*notes.on_the_result(run, tables), *notes.on_the_data(run, tables)],
         funnel=steps,
         windows=records(tables["windows"]),
     )
@@ -70,7 +70,7 @@ def write_scan(job: WriteScan, store: Store) -> Outcome:
         store,
         headline=headline,
         finding=sentence,
-        notes=list(notes.on_the_data(tables)),
+        notes=list(notes.on_the_data(run, tables)),
         funnel=steps,
         ranking=records(scan),
     )
@@ -88,7 +88,7 @@ def write_scan(job: WriteScan, store: Store) -> Outcome:
 
 
 def _summary(run: Run, store: Store, **result: Any) -> Summary:
-    used = run.pins["benchmarks"]
+    used = {exchange: index for exchange, index in run.pins["benchmarks"].items() if index}
     benchmark = used if len(set(used.values())) > 1 else min(used.values(), default=None)
     market = run.study.market.model_copy(update={"benchmark": benchmark})
     stages = progress(store.database, jobs.c.run == run.id)
