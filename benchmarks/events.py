@@ -3,7 +3,7 @@
 `python events.py [--no-peer]`. Each part runs in a process of its own.
 """
 
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -69,6 +69,7 @@ def ours(folder, count):
         events.rename(columns={"date": "published"}),
         table.assign(volume=np.nan),
         impact={"min_gap": 0},
+        market={"real_moves": list(table["ticker"].cat.categories)},  # as the peer takes them
     )
     fit = fit_events(panel, located(events[events["reason"] == ""]), impact)
     mcar, same_job = curve(fit)["mcar"].iloc[-1], time.perf_counter() - start
@@ -115,7 +116,10 @@ def main(folder):
 if __name__ == "__main__":
     if len(sys.argv) == 4:
         found = {"peer": peer, "ours": ours}[sys.argv[1]](Path(sys.argv[2]), int(sys.argv[3]))
-        print(*found, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+        print(
+            *found,
+            int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1e6,
+        )
     else:
         with tempfile.TemporaryDirectory() as scratch:
             main(Path(scratch))

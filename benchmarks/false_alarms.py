@@ -130,7 +130,7 @@ def power():
     ]:
         fired = []
         for fit, _ in fits(lambda count=count: scattered(count), 2000):
-            sample = Sample(Shared(fit), window)
+            sample = Sample(Shared(fit), window, fit.cars(window))
             sample.standardised += effect / fit.forecast_errors(window)[sample.has]
             ours = headline(fit, window, fit.cars(window) + effect).p_value
             plain = mean_test(sample.cars + effect).p_value

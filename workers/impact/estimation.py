@@ -46,17 +46,18 @@ class Regressions:
         coefficients = np.where(count > 0, solve(moments), np.nan)
         return coefficients, moments[:, :size], count
 
-    def cumulate(self, events: Events, coefficients: Array, window: Window) -> tuple[Array, Array]:
-        """Each event's CAR, NaN if its window is not complete; and the regressors' sums."""
-        (first, last), exchange = (
-            self.panel.bounds(events, window),
-            self.panel.exchange[events.firm],
-        )
-        excess, known, *regressors = self._running
-        sums = np.array([running.over(exchange, first, last) for running in regressors])
-        sums = sums.reshape(coefficients.shape)
-        cars = excess.over(events.firm, first, last) - (coefficients * sums).sum(0)
-        return np.where(self.panel.is_complete(known, events, window), cars, np.nan), sums
+    def cars(self, events: Events, coefficients: Array, window: Window) -> Array:
+        """NaN where the window is not complete."""
+        excess, known, *_ = self._running
+        cars = excess.over(events.firm, *self.panel.bounds(events, window))
+        cars -= (coefficients * self.sums(events, window)).sum(0)
+        return np.where(self.panel.is_complete(known, events, window), cars, np.nan)
+
+    def sums(self, events: Events, window: Window) -> Array:
+        """Of each regressor over the window."""
+        where = self.panel.exchange[events.firm], *self.panel.bounds(events, window)
+        sums = [running.over(*where) for running in self._running[2:]]
+        return np.reshape(sums, (len(sums), len(events.firm)))
 
     @cached_property
     def _running(self) -> list[Running]:

@@ -70,12 +70,12 @@ class Fit:
         return np.asarray(np.sqrt(self.squares / self.freedom).clip(1e-12))
 
     def cars(self, window: Window) -> Array:
-        cars = self.regressions.cumulate(self.events, self.coefficients, window)[0]
+        cars = self.regressions.cars(self.events, self.coefficients, window)
         return np.where(self.count > 0, cars, np.nan)
 
     def forecast_errors(self, window: Window) -> Array:
         """The standard error of each CAR, which includes that of the coefficients."""
-        sums = self.regressions.cumulate(self.events, self.coefficients, window)[1]
+        sums = self.regressions.sums(self.events, window)
         leverage = (sums * solve(np.concatenate([self.moments, sums[:, None]], 1))).sum(0)
         first, last = self.panel.bounds(self.events, window)
         noise = self.sigma**2 * (last - first + 1).clip(1)

@@ -53,5 +53,5 @@ def _everywhere(panel: Panel, sessions: np.ndarray, impact: Impact) -> Array:
     events = Events(firms.repeat(len(sessions)), np.tile(sessions, len(firms)))
     regressions = Regressions(panel, impact)
     coefficients, _, count = regressions.estimate(events)
-    cars = regressions.cumulate(events, coefficients, impact.windows[0])[0]
+    cars = regressions.cars(events, coefficients, impact.windows[0])
     return np.where(count > 0, cars, np.nan).reshape(len(firms), -1)

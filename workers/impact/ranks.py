@@ -36,10 +36,14 @@ def rank_days(fit: Fit) -> Ranks:
 
 
 def estimation_ranks(fit: Fit, weights: Array) -> Array:
-    """For each day of the estimation window, the weighted sum of its ranks within that window."""
+    """For each day of the estimation window, the weighted sum of its ranks within that window.
+
+    They are less the mean rank that the window would have with one more day.
+    """
     sums, events = np.zeros(fit.residuals.shape[1]), np.flatnonzero(weights)
     for rows in (events[block] for block in blocks(len(events))):
-        ranks = centred_ranks(fit.residuals[rows], fit.observed[rows])
+        ranks = centred_ranks(fit.residuals[rows], has := fit.observed[rows])
+        np.subtract(ranks, 0.5, ranks, where=has)
         sums += weights[rows].astype(np.float32) @ ranks
     return sums
 
@@ -52,7 +56,8 @@ def centred_ranks(values: Floats | Array, has: Mask) -> Floats:
     order = np.argsort(values)
     order += width * np.arange(len(values))[:, None]
     ranks, ordered = np.empty(values.shape, np.float32), np.sort(values)
-    ranks.ravel()[order] = np.arange(width, dtype=np.float32) - (width - 1) / 2
+    places = np.arange(width, dtype=np.float32) - (width - 1) / 2
+    ranks.ravel()[order.ravel()] = np.tile(places, len(values))
     is_tie = (ordered[:, 1:] == ordered[:, :-1]) & np.isfinite(ordered[:, 1:])
     for row in np.flatnonzero(is_tie.any(1)):
         sides = (np.searchsorted(ordered[row], values[row], side) for side in ("left", "right"))

@@ -35,9 +35,8 @@ class Shared:
 class Sample:
     """The events that have a window."""
 
-    def __init__(self, shared: Shared, window: Window) -> None:
+    def __init__(self, shared: Shared, window: Window, cars: Array) -> None:
         self.shared, self.fit, self.window = shared, shared.fit, window
-        cars = self.fit.cars(window)
         self.has = ~np.isnan(cars)
         self.cars, self.n, self.days = cars[self.has], self.has.sum(), window[1] - window[0] + 1
         self.standardised = self.cars / self.fit.forecast_errors(window)[self.has]
@@ -127,12 +126,11 @@ def grank(sample: Sample) -> Result:
     bar = np.zeros(len(has), np.float32)
     bar[has] = sample.standardised / sample.standardised.std(ddof=1) * fit.sigma[has]
     weights = (has / (fit.count + 2)).astype(np.float32)
-    # A day's rank rises by one if it is above the window's; the mean rank rises by a half.
+    # A day's rank rises by one if it is above the window's.
     sums = sample.shared.estimation_ranks - estimation_ranks(fit, ~has / (fit.count + 2))
     for rows in blocks(len(has)):
-        is_above = (fit.residuals[rows] > bar[rows, None]).view(np.int8)
-        sides = (2 * is_above - 1) * fit.observed[rows].view(np.int8)
-        sums += weights[rows] @ sides.astype(np.float32) / 2
+        is_above = (fit.residuals[rows] > bar[rows, None]) & fit.observed[rows]
+        sums += weights[rows] @ is_above.astype(np.float32)
     seen = sample.observed > 0
     means = np.append(sums[seen], -sums.sum()) / (
         counts := np.append(sample.observed[seen], sample.n)

@@ -19,8 +19,8 @@ COLUMNS = (
 def summarise_windows(fit: Fit) -> pd.DataFrame:
     shared, rows = Shared(fit), []
     for window in fit.impact.windows:
-        sample = Sample(shared, window)
-        row = {"start": window[0], "end": window[1], **headline(fit, window)._asdict()}
+        sample = Sample(shared, window, cars := fit.cars(window))
+        row = {"start": window[0], "end": window[1], **headline(fit, window, cars)._asdict()}
         if sample.n:
             row |= {"median": np.median(sample.cars), "positive": np.mean(sample.cars > 0)}
         for test in TESTS if not np.isnan(row["p_value"]) else ():

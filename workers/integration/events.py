@@ -74,7 +74,9 @@ def line_up(
         events["story"] = price_moves(events["title"])
         if study.impact.price_moves == "apart":
             reason[(events["story"] == ONLY) & ~np.isnat(day0)] = SET_APART
-    series = events.groupby([listings["symbol"], *samples], dropna=False).ngroup().to_numpy(np.intp)
+    series = np.array(
+        events.groupby([listings["symbol"], *samples], dropna=False).ngroup(), np.intp
+    )
     merge(reason, series, day0, ~np.isnat(day0) & (reason != SET_APART))
     space(reason, series, session, study.impact.min_gap)
     events = events.assign(reason=pd.array(reason, "str"), day0=day0, firm=firm, session=session)
