@@ -22,6 +22,7 @@ wheel: .venv/installed
 benchmarks: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,benchmarks]"
 	$(BIN)/python benchmarks/quality.py
+	$(BIN)/python benchmarks/topics.py
 	$(BIN)/python benchmarks/false_alarms.py
 	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/speed.py

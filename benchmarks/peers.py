@@ -1,5 +1,6 @@
 """What nia is measured against. Each runs in a process of its own: `python peers.py NAME ARG`."""
 
+import json
 import os
 import sys
 import time
@@ -15,19 +16,36 @@ def texts_of(articles):
     return (articles["title"] + "\n" + articles["body"]).tolist()
 
 
-def stock_quality(year):
-    """BERTopic's topics, and whole-article MiniLM's match to each kind of news."""
-    from bertopic import BERTopic
+def whole_articles(year):
+    """Whole-article MiniLM's match to each kind of news."""
     from sentence_transformers import SentenceTransformer
 
-    articles = news(year)
-    encoder = SentenceTransformer(MINILM)
+    articles, encoder = news(year), SentenceTransformer(MINILM)
     vectors = encoder.encode(texts_of(articles))
-    topics, _ = BERTopic().fit_transform(texts_of(articles), vectors)
     scores = {name: vectors @ encoder.encode(kind["about"]) for name, kind in kinds().items()}
     BUILD.mkdir(parents=True, exist_ok=True)
-    found = pd.DataFrame({"id": articles["id"], "topic": topics, **scores})
-    found.to_parquet(BUILD / f"stock_{year}.parquet")
+    pd.DataFrame({"id": articles["id"], **scores}).to_parquet(BUILD / f"stock_{year}.parquet")
+
+
+def stock_topics(year):
+    """Prints the seconds of BERTopic as it comes, less its imports; and each article's topic."""
+    from bertopic import BERTopic
+
+    texts, start = texts_of(news(year)), time.perf_counter()
+    topics, _ = BERTopic().fit_transform(texts)
+    print(json.dumps([time.perf_counter() - start, topics]))
+
+
+def stock_lda(year):
+    """The same for scikit-learn's LDA with 100 topics; and each topic's top ten words."""
+    from sklearn.decomposition import LatentDirichletAllocation
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    texts, start = texts_of(news(year)), time.perf_counter()
+    counter = CountVectorizer(stop_words="english", min_df=5, max_df=0.5)
+    model = LatentDirichletAllocation(100, random_state=0).fit(counter.fit_transform(texts))
+    words = counter.get_feature_names_out()[np.argsort(-model.components_)[:, :10]]
+    print(json.dumps([time.perf_counter() - start, words.tolist()]))
 
 
 def _read(years):

@@ -33,10 +33,6 @@ class Message(Contract):
         """Smaller jobs that together do this one, if there are any."""
         return []
 
-    def instead(self) -> list["Message"]:
-        """What must still happen if this job is given up."""
-        return []
-
 
 class Batch(Message):
     revisions: tuple[int, ...]
@@ -96,12 +92,30 @@ class AddArticles(Message, stage="news"):
     after: int = -1
 
 
+class PlanEmbeddings(Message, stage="topics"):
+    """Batch the articles that a neural method has no vector for."""
+
+
+class EmbedArticles(Batch, stage="topics", needs="gpu"):
+    """Give each of these articles a vector."""
+
+
 class PlanTopics(Message, stage="topics"):
-    """Count the corpus's terms, and start whichever of the next two jobs is needed."""
+    """Count the corpus's terms, and start the fits, and the match to `about`, that are needed."""
 
 
 class FitTopics(Message, stage="topics"):
-    """Fit a topic model, and assign each article."""
+    """Fit one of the request's topic models."""
+
+    candidate: int = 0
+
+
+class FitNeuralTopics(FitTopics, stage="topics", needs="gpu"):
+    """The same, for a method that imports torch."""
+
+
+class ChooseTopics(Message, stage="topics"):
+    """Score the fitted models on the same articles, and take the most coherent."""
 
 
 class MatchAbout(Message, stage="topics", needs="gpu"):
@@ -116,11 +130,24 @@ class JudgeAbout(Batch, stage="topics", needs="gpu"):
     """Score these articles by what `about` came to mean on earlier ones."""
 
 
-class FitCollection(Message, stage="topics"):
-    """Fit a topic model on a collection's news, and make it the collection's model."""
+class SampleCollection(Message, stage="curation"):
+    """Choose the articles of a collection that a topic model learns from."""
 
-    def instead(self) -> list[Message]:
-        return [CatchUp(run=self.run)]
+
+class AdoptTopics(Message, stage="curation"):
+    """Give a new model's topics the ids that they continue, and make it the collection's."""
+
+
+class EditTopics(Message, stage="curation"):
+    """Rename or merge a collection's topics, or go back to an earlier model."""
+
+
+class ExploreTopics(Message, stage="curation"):
+    """Find each topic's typical articles, companies, attention and community, and draw them."""
+
+
+class CompareTopics(Message, stage="curation"):
+    """Write the table and the picture of a comparison of methods."""
 
 
 class AssignTopics(Batch, stage="topics"):

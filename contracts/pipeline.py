@@ -16,15 +16,29 @@ def plan(request: StudyRequest | ScoreRequest) -> Plan:
         return [[m.SplitTexts], [m.JoinScores]]
     if isinstance(request, ImportRequest):
         return [[m.ReadCompanies], [m.ReadNews], [m.AddArticles]]
-    study = request.study
+    study, methods = request.study, request.methods
+    fitting: list[tuple[object, list[type[m.Message]]]] = [
+        (any(method.is_neural for method in methods), [m.PlanEmbeddings]),
+        (study.topics, [m.PlanTopics]),
+        (len(methods) > 1 or request.compared, [m.ChooseTopics]),
+    ]
+    fit = [step for wanted, step in fitting if wanted]
+    curating: dict[str, Plan] = {
+        "fit": [[m.SampleCollection], *fit, [m.AdoptTopics]],
+        "compare": [[m.SampleCollection], *fit, [m.CompareTopics]],
+        "explore": [[m.ReadCompanies], [m.ExploreTopics]],
+        "edit": [[m.EditTopics]],
+    }
+    if request.purpose in curating:
+        return curating[request.purpose]
     steps: list[tuple[object, list[type[m.Message]]]] = [
         # Every file is read first, so that a mistake in one shows in seconds.
         (True, [m.ReadCompanies if study.news else m.ReadEvents, m.ReadPrices]),
         (request.factors, [m.ReadFactors]),
         (request.news, [m.ReadNews]),
         (study.news, [m.GatherCorpus]),
-        (study.topics, [m.PlanTopics]),
-        (study.topics and (study.point_in_time or request.snapshot), [m.PlanUnseen]),
+        *fitting,
+        (study.topics, [m.PlanUnseen]),
         (study.news, [m.PlanMentions]),
         (study.sentiment, [m.PlanTones]),
         (study.market.from_yahoo, [m.PlanFetches]),

@@ -1,9 +1,11 @@
 """What a producer asks for. Files are already in the artefact store."""
 
 from functools import lru_cache
+from typing import Literal
 
 from nia.contracts.base import Contract
 from nia.contracts.study import Study
+from nia.contracts.topics import Edit, Method
 
 MAX_FILE_BYTES = 2 << 30
 """A file is read in memory, so a larger archive comes as several files."""
@@ -22,6 +24,7 @@ class Snapshot(Contract):
     through: int
     """Its last entry."""
     model: str | None
+    """Its topic model, if that is the one to use."""
 
 
 class StudyRequest(Contract):
@@ -33,10 +36,23 @@ class StudyRequest(Contract):
     factors: tuple[Upload, ...] = ()
     exclusions: Upload | None = None
     snapshot: Snapshot | None = None
-    scan: bool = False
-    """Measure each topic and tone by itself."""
+    purpose: Literal["study", "scan", "fit", "compare", "explore", "edit"] = "study"
+    """The last four are of a collection's topics, and read no prices."""
+    compared: tuple[Method, ...] = ()
+    edit: Edit | None = None
     ongoing: bool = False
     """More prices are to come, so an event whose window they do not reach yet is pending."""
+
+    @property
+    def scan(self) -> bool:
+        return self.purpose == "scan"
+
+    @property
+    def methods(self) -> list[Method]:
+        """The topic models to fit. None, if the collection's own is used."""
+        if not self.study.topics or (self.snapshot and self.snapshot.model):
+            return []
+        return list(self.compared) or self.study.topics.candidates
 
     @property
     def uploads(self) -> list[Upload]:

@@ -82,8 +82,7 @@ class Precedent(Contract):
     threshold: float | None
     """Of sentiment, with "mean" resolved."""
     about: str | None
-    topics: str | None
-    """The keys of its `about` scores and of its topic model."""
+    """The key of its `about` scores."""
 
 
 def percent(fraction: float | None) -> str:

@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 from nia.contracts.messages import MESSAGES
 from nia.contracts.stream import Article, Enriched, Push, Receipts
 from nia.contracts.study import Study
+from nia.contracts.topics import ModelVersion
 
 
 def json_schemas() -> dict[str, str]:
@@ -17,6 +18,7 @@ def json_schemas() -> dict[str, str]:
         "push": Push,
         "receipts": Receipts,
         "enriched": Enriched,
+        "topics": ModelVersion,
         "study": Study,
         "jobs": Union[*MESSAGES.values()],
     }

@@ -11,13 +11,14 @@ from pydantic import (
     Discriminator,
     Field,
     StrictBool,
-    StringConstraints,
     Tag,
     model_validator,
 )
 
 from nia.contracts.base import Contract
+from nia.contracts.fields import AnyCase, NotEmpty, OneOrMany, Text
 from nia.contracts.stream import Name
+from nia.contracts.topics import Method
 
 FACTORS = {
     "capm": ("mkt_rf",),
@@ -39,10 +40,6 @@ ModelName = Literal[
 ]
 
 
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _joined(value: object) -> object:
     return re.sub(r"[ -]", "_", value) if isinstance(value, str) else value
 
@@ -59,10 +56,6 @@ def _by_type(kind: type) -> Discriminator:
     return Discriminator(lambda value: "is" if isinstance(value, kind) else "is not")
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | int) else value
-
-
 def _windows(value: object) -> object:
     return [value] if isinstance(value, list) and value and isinstance(value[0], int) else value
 
@@ -73,16 +66,12 @@ def _ordered(window: tuple[int, int]) -> tuple[int, int]:
     return window
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
 Code = Annotated[Text, AfterValidator(str.upper)]
 Day = Annotated[int, Field(ge=-2500, le=2500)]
 Window = Annotated[tuple[Day, Day], AfterValidator(_ordered)]
 Windows = Annotated[
     tuple[Window, ...], BeforeValidator(_windows), Field(min_length=1, max_length=100)
 ]
-AnyCase = BeforeValidator(_lower)
-OneOrMany = BeforeValidator(_listed)
-NotEmpty = Field(min_length=1)
 Loss = Annotated[float, Field(ge=-1, le=1)]
 
 
@@ -101,10 +90,9 @@ class News(Contract):
         return self
 
 
-class Topics(Contract):
+class Topics(Method):
     about: Text | None = None
     ids: Annotated[tuple[int, ...], OneOrMany, NotEmpty] | None = None
-    method: Annotated[Literal["fast"], AnyCase] = "fast"
 
     @model_validator(mode="after")
     def _one_selection(self) -> Self:
@@ -258,6 +246,7 @@ class Live(Contract):
     sentiment: bool = True
     topics: bool = True
     fit_after: int = Field(default=500, ge=20)
+    refit_days: float | None = Field(default=None, gt=0, le=10_000)
 
 
 class Profile(Contract):

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import redis
@@ -17,7 +17,7 @@ from nia.contracts.messages import Message
 if TYPE_CHECKING:
     from nia.infra.database import Database
 
-ENRICHED = "nia:enriched"
+ENRICHED, TOPICS = "nia:enriched", "nia:topics"
 STREAM_LENGTH = 50_000
 """About 200 MB of wire stories. The store keeps every announcement."""
 STREAM_BYTES = 1 << 30
@@ -93,7 +93,7 @@ class Broker:
 
     def relayed(self) -> int:
         """The last announcement on the stream, whose entries have their sequence as their id."""
-        return _last(self.redis)
+        return _last(self.redis, ENRICHED)
 
     def relay(self, database: "Database") -> int:
         """Copy a page of announcements that the stream lacks, and say how many.
@@ -102,15 +102,37 @@ class Broker:
         """
         from nia.infra import announcements
 
+        def after(last: int) -> list[tuple[int | None, str]]:
+            last = last or max(database.rows(announcements.LAST)[0][0] - STREAM_LENGTH, 0)
+            return [(a.sequence, a.model_dump_json()) for a in announcements.after(database, last)]
+
+        return self._copy(ENRICHED, "article", after)
+
+    def relay_models(self, database: "Database") -> None:
+        """The same, for the collections' topic models."""
+        from nia.infra.schema import model_versions
+
+        query = model_versions.select().order_by(model_versions.c.id).limit(100)
+
+        def after(last: int) -> list[tuple[int | None, str]]:
+            return [
+                (row.id, row.record)
+                for row in database.rows(query.where(model_versions.c.id > last))
+            ]
+
+        self._copy(TOPICS, "model", after)
+
+    def _copy(
+        self, stream: str, field: str, after: Callable[[int], list[tuple[int | None, str]]]
+    ) -> int:
         def copy(pipe: Any) -> None:
-            last = _last(pipe) or max(database.rows(announcements.LAST)[0][0] - STREAM_LENGTH, 0)
+            last = _last(pipe, stream)
             pipe.multi()
-            for article in announcements.after(database, last):
-                fields = {"article": article.model_dump_json()}
-                pipe.xadd(ENRICHED, fields, id=f"{article.sequence}-0", maxlen=STREAM_LENGTH)
+            for number, text in after(last):
+                pipe.xadd(stream, {field: text}, id=f"{number}-0", maxlen=STREAM_LENGTH)
 
         try:
-            return len(self.redis.transaction(copy, ENRICHED))
+            return len(self.redis.transaction(copy, stream))
         except redis.RedisError as error:
             log.info("The broker is out of reach: %s", error)
             return 0
@@ -121,7 +143,7 @@ class Broker:
             self.redis.xtrim(ENRICHED, self.redis.xlen(ENRICHED) * STREAM_BYTES // size)
 
 
-def _last(client: Any) -> int:
-    if not client.exists(ENRICHED):
+def _last(client: Any, stream: str) -> int:
+    if not client.exists(stream):
         return 0
-    return int(client.xinfo_stream(ENRICHED)["last-generated-id"].split(b"-")[0])
+    return int(client.xinfo_stream(stream)["last-generated-id"].split(b"-")[0])

@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import lru_cache
+from typing import Any
 
 import sqlalchemy as sa
 
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
-from nia.contracts.messages import FitCollection, Message
+from nia.contracts.messages import Message
 from nia.contracts.pipeline import chain
 from nia.contracts.requests import Snapshot, StudyRequest, parsed_request
 from nia.contracts.results import Precedent
-from nia.contracts.study import News, Study
+from nia.contracts.study import News, Study, Topics
+from nia.contracts.topics import Method, ModelVersion
 from nia.infra.database import Database, now
-from nia.infra.ledger import LIVE_BATCH, UNRESOLVED
-from nia.infra.schema import collections, entries, jobs, runs, standing
+from nia.infra.ledger import LIVE_BATCH, open_run
+from nia.infra.schema import collections, entries, model_versions, runs, standing
 
 _SETTINGS = (
-    sa.select(*collections.c["profile", "model", "size", "size_at_fit"], runs.c.request)
+    sa.select(*collections.c["profile", "model", "size", "size_at_fit", "fit"], runs.c.request)
     .join_from(collections, runs)
     .where(collections.c.name == sa.bindparam("name"))
 )
@@ -34,17 +37,13 @@ class Collection:
     model: str | None
     size: int
     size_at_fit: int
+    fit: int | None
     precedents: list[Precedent]
 
     @property
     def settings(self) -> str:
         """An article that was enriched under other settings has to catch up."""
         return f"{self.run} {self.model}"
-
-    @property
-    def by_id(self) -> list[str]:
-        """The standing studies that a new topic model would set on other topics."""
-        return [p.study.name for p in self.precedents if p.study.topics and p.study.topics.ids]
 
     def enriching(self, revisions: Sequence[int], *, live: bool) -> list[Message]:
         has_studies = live and bool(self.precedents)
@@ -60,13 +59,44 @@ class Collection:
             pins={"topics": self.model} if self.model else {},
         )
 
-    def first_fit(self, db: sa.Connection) -> list[Message]:
-        """The job for a topic model, once there is enough news, unless one had that much."""
+    def request(self, db: sa.Connection, purpose: str, **changes: Any) -> StudyRequest:
+        """For work on its topics. `changes` are to the profile's sections."""
+        snapshot = self.snapshot(db)
+        if purpose in ("fit", "compare"):
+            snapshot = snapshot.model_copy(update={"model": None})
+        study = self.profile.study.model_copy(update=changes)
+        return self.profile.model_copy(
+            update={"study": study, "snapshot": snapshot, "purpose": purpose}
+        )
+
+    def start_fit(self, db: sa.Connection, request: StudyRequest) -> tuple[int, list[Message]]:
+        run, first = open_run(db, request)
+        db.execute(
+            collections.update().filter_by(name=self.name).values(fit=run, size_at_fit=self.size)
+        )
+        return run, first
+
+    def due_fit(self, db: sa.Connection) -> list[Message]:
+        """Start the first fit once there is enough news, or a refit when one is due."""
         live = self.profile.study.live
-        if not (live.topics and self.size_at_fit < live.fit_after <= self.size) or self.by_id:
+        if not live.topics or self.size < live.fit_after or self.size == self.size_at_fit:
             return []
-        asked = sa.select(jobs.c.id).filter_by(run=self.run, task=FitCollection.task)
-        return [] if db.scalar(asked.where(UNRESOLVED)) else [FitCollection(run=self.run)]
+        is_first = self.size_at_fit < live.fit_after or (
+            not self.model and self.size >= 2 * self.size_at_fit
+        )
+        if not (is_first or live.refit_days):
+            return []
+        last = db.execute(sa.select(runs.c.state, runs.c.created).filter_by(id=self.fit)).first()
+        wait = timedelta(days=0 if is_first else live.refit_days or 0)
+        if last and (last.state == "running" or now() < last.created + wait):
+            return []
+        topics = Topics(**dict(self.method(db)))
+        return self.start_fit(db, self.request(db, "fit", topics=topics))[1]
+
+    def method(self, db: sa.Connection) -> Method:
+        """That of its model; or, before it has one, of its profile."""
+        versions = history(db, self.name, last=1)
+        return versions[0].method if versions else (self.profile.study.topics or Topics()).settings
 
     def snapshot(self, db: sa.Connection) -> Snapshot:
         last = db.scalar(sa.select(sa.func.max(entries.c.id)).filter_by(collection=self.name))
@@ -79,7 +109,9 @@ def find(db: sa.Connection, name: str) -> Collection | None:
     profile = parsed_request(row.request)
     model = row.model if profile.study.live.topics else None
     precedents = list(map(_precedent, db.scalars(_PRECEDENTS, {"name": name})))
-    return Collection(name, row.profile, profile, model, row.size, row.size_at_fit or 0, precedents)
+    return Collection(
+        name, row.profile, profile, model, row.size, row.size_at_fit or 0, row.fit, precedents
+    )
 
 
 def existing(db: sa.Connection, name: str) -> Collection:
@@ -96,6 +128,13 @@ def read(database: Database, name: str) -> Collection:
     """`existing`, outside any transaction."""
     with database.connect() as db:
         return existing(db, name)
+
+
+def history(db: sa.Connection, name: str, last: int | None = None) -> list[ModelVersion]:
+    """Its topic models, oldest first."""
+    records = sa.select(model_versions.c.record).filter_by(collection=name)
+    found = db.scalars(records.order_by(model_versions.c.id.desc()).limit(last))
+    return list(map(ModelVersion.model_validate_json, found))[::-1]
 
 
 def default_profile(name: str) -> StudyRequest:

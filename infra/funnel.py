@@ -21,13 +21,14 @@ def corpus(run: Run) -> Query:
 
 def learnt_from(run: Run) -> Query:
     """The articles that the topic model and `about` learn from."""
-    return sa.select(members.c.revision).filter_by(key=run.pins.get("learning", run.pins["corpus"]))
+    return sa.select(members.c.revision).filter_by(key=run.pins["learning"])
 
 
 def on_topic(run: Run) -> Query:
     topics, chosen = run.study.topics, corpus(run)
-    if "learning" in run.pins:
-        chosen = chosen.where(members.c.revision.not_in(learnt_from(run).correlate(None)))
+    if "early" in run.pins:  # point in time, what the models may have learnt from is no event
+        early = sa.select(members.c.revision).filter_by(key=run.pins["early"]).correlate(None)
+        chosen = chosen.where(members.c.revision.not_in(early))
     # A model may also have judged articles that lie outside this study.
     if topics and topics.about:
         matching = sa.select(matches.c.revision).filter_by(key=run.pins["about"], selected=True)

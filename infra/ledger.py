@@ -61,17 +61,9 @@ class Ledger:
 
     def submit(self, request: StudyRequest | ScoreRequest) -> tuple[int, list[Job]]:
         """Start a run, or join the unfinished run of the same request."""
-        text = request.model_dump_json(by_alias=True)
-        key = fingerprint(version("nia"), text)
         with self.database.transaction() as db:
-            if run := db.scalar(sa.select(runs.c.id).filter_by(key=key, state="running")):
-                return run, []
-            steps = [[message.task for message in step] for step in plan(request)]
-            new = runs.insert().values(
-                key=key, request=text, steps=steps, state="running", created=now()
-            )
-            run = db.execute(new.returning(runs.c.id)).scalar_one()
-            return run, _advance(db, run)
+            run, first = open_run(db, request)
+            return run, enqueue(db, first)
 
     def claim(self, job: int, message: Message, delivery: str = "") -> Lease | None:
         """Take a job, unless this delivery is a repeat. Its batch may have grown meanwhile."""
@@ -170,6 +162,19 @@ class Ledger:
         return row.state, row.error
 
 
+def open_run(db: sa.Connection, request: StudyRequest | ScoreRequest) -> tuple[int, list[Message]]:
+    """The run, and the messages that its opener must enqueue in this transaction."""
+    text = request.model_dump_json(by_alias=True)
+    key = fingerprint(version("nia"), text)
+    if run := db.scalar(sa.select(runs.c.id).filter_by(key=key, state="running")):
+        return run, []
+    first, *rest = plan(request)
+    steps = [[message.task for message in step] for step in rest]
+    new = runs.insert().values(key=key, request=text, steps=steps, state="running", created=now())
+    run = db.execute(new.returning(runs.c.id)).scalar_one()
+    return run, [message(run=run) for message in first]
+
+
 def enqueue(db: sa.Connection, messages: Sequence[Message], *, apart: bool = False) -> list[Job]:
     """A live batch joins a like one that is waiting: a lone article waits for nothing, and
     batches grow wherever the workers fall behind."""
@@ -257,7 +262,7 @@ def _fail(db: sa.Connection, row: Any, error: str) -> list[Job]:
         return []
     if not is_study or (has_room and isinstance(job.message, Batch)):
         _set(db, job.id, state="dead", finished=now())
-        return enqueue(db, job.message.instead()) + _advance(db, row.run)
+        return _advance(db, row.run)
     error = f"Job {job.id}, {row.task} {job.message}, keeps failing: {error}"
     _abort(db, job.id, row.run, "failed", error)
     return []

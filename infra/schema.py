@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0002"
+REVISION = "0003"
 """The newest migration. A store that is already there opens without importing Alembic."""
 
 
@@ -114,6 +114,15 @@ assignments = sa.Table(
     "assignments", metadata, _key(), _revision(), sa.Column("topic", sa.Integer, nullable=False)
 )
 
+embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    _key(),
+    _revision(),
+    sa.Column("vector", sa.LargeBinary, nullable=False),  # float16
+    sa.Column("seconds", sa.Float, nullable=False),  # so that a fit from the cache is timed fairly
+)
+
 matches = sa.Table(
     "matches",
     metadata,
@@ -155,6 +164,16 @@ collections = sa.Table(
     sa.Column("size", sa.BigInteger, nullable=False),  # articles, less the retracted
     sa.Column("size_at_fit", sa.BigInteger),
     sa.Column("last_push", UtcTime),
+    sa.Column("fit", sa.Integer),  # the run of its latest fit, however that ended
+)
+
+# Each model that a collection has had, in order. `nia:topics` is a copy.
+model_versions = sa.Table(
+    "model_versions",
+    metadata,
+    sa.Column("id", Serial, primary_key=True),
+    sa.Column("collection", sa.ForeignKey("collections.name"), nullable=False, index=True),
+    sa.Column("record", sa.Text, nullable=False),  # a ModelVersion, as JSON
 )
 
 # Each arrival, correction and retraction of a collection's article. Its content never changes.

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 
 from nia.infra import schema
 from nia.infra.ledger import UNRESOLVED
-from nia.infra.schema import collections, jobs, pins, products, runs, standing
+from nia.infra.schema import jobs, pins, products, runs, standing
 from nia.infra.store import Store
 
 _KEY = re.compile(r"\b[0-9a-f]{24}(?:[0-9a-f]{40})?\b")  # a fingerprint, or an artefact's SHA-256
@@ -44,7 +44,7 @@ def forget_superseded(store: Store) -> None:
     unused -= reached(
         requests.where(runs.c.id.not_in(old)),
         values.where(pins.c.run.not_in(old) | (pins.c.name == "companies")),  # workers cache those
-        sa.select(collections.c.model),
+        sa.select(schema.model_versions.c.record),
         sa.select(jobs.c.message).where(UNRESOLVED),
     )
     stale = unused | {key for key, its in named.items() if its & unused}

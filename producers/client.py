@@ -12,6 +12,7 @@ from nia.contracts.errors import InputError
 from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.contracts.results import TABLES, Summary
 from nia.contracts.study import Study
+from nia.contracts.topics import Method
 from nia.infra.deployment import attached
 from nia.producers.outputs import check_table, prepare, write_all
 from nia.producers.scanning import unselective, write_studies
@@ -70,12 +71,7 @@ def run(
     watch: "Watcher | None" = None,
 ) -> Result:
     """Run a study file. With `out`, also write the report and the tables to that folder."""
-    path, folder = Path(study), None if out is None else Path(out)
-    parameters = read_study(path)
-    with session() as work:
-        started = work.submit(request_for(parameters, path, folder, work.store))
-        work.complete(started, watch)
-        return result_of(started, work.store, folder)
+    return _result(read_study(Path(study)), Path(study), out, "study", watch)
 
 
 def scan(
@@ -85,16 +81,26 @@ def scan(
     watch: "Watcher | None" = None,
 ) -> Result:
     """Rank every topic and tone of a study file's news. With `out`, write a study file for each."""
-    path, folder = Path(study), None if out is None else Path(out)
-    parameters = unselective(read_study(path), path)
-    with session() as work:
-        request = request_for(parameters, path, folder, work.store)
-        started = work.submit(request.model_copy(update={"scan": True}))
-        work.complete(started, watch)
-        result = result_of(started, work.store, folder)
-    if folder:
-        write_studies(parameters, result.summary, path.parent, folder / "studies")
+    parameters = unselective(read_study(path := Path(study)), path)
+    result = _result(parameters, path, out, "scan", watch)
+    if out is not None:
+        write_studies(parameters, result.summary, path.parent, Path(out) / "studies")
     return result
+
+
+def _result(
+    study: Study,
+    path: Path,
+    out: str | os.PathLike[str] | None,
+    purpose: str,
+    watch: "Watcher | None",
+) -> Result:
+    folder = None if out is None else Path(out)
+    with session() as work:
+        request = request_for(study, path, folder, work.store)
+        started = work.submit(request.model_copy(update={"purpose": purpose}))
+        work.complete(started, watch)
+        return result_of(started, work.store, folder)
 
 
 def score_file(texts: Path, out: Path, *, watch: "Watcher | None" = None) -> int:
@@ -128,19 +134,27 @@ def request_for(
         prepare([out / f"{name}.csv" for name in TABLES], inputs)
     if study.news and study.news.collection:
         with store.database.connect() as db:
-            snapshot = collection.existing(db, study.news.collection).snapshot(db)
+            found = collection.existing(db, study.news.collection)
+            snapshot, own = found.snapshot(db), found.method(db)
+        given = study.topics.model_fields_set & set(Method.model_fields) if study.topics else ()
+        if study.point_in_time or any(getattr(study.topics, k) != getattr(own, k) for k in given):
+            snapshot = snapshot.model_copy(update={"model": None})
     if ongoing and study.topics and study.topics.ids and not (snapshot and snapshot.model):
         raise InputError(
             f"{path}: [topics] ids would change as news arrives. Use `about`, or a collection "
-            "that has a topic model."
+            "with its own topic model."
         )
     return request.model_copy(update={"snapshot": snapshot, "ongoing": ongoing or bool(snapshot)})
 
 
 def result_of(run: int, store: "Store", out: Path | None) -> Result:
-    files = {
-        name: store.artefacts.get(key) for name, key in store.run(run).pinned("outputs").items()
-    }
+    files = outputs_of(run, store, out)
+    return Result(Summary.model_validate_json(files["results.json"]), files)
+
+
+def outputs_of(run: int, store: "Store", out: Path | None) -> dict[str, bytes]:
+    keys = store.run(run).pinned("outputs")
+    files = {name: store.artefacts.get(key) for name, key in keys.items()}
     if out:
         write_all(files, out)
-    return Result(Summary.model_validate_json(files["results.json"]), files)
+    return files

@@ -1,5 +1,6 @@
-"""Bulk work on a collection, an import or a new topic model, followed until it has caught up."""
+"""An import into a collection, followed until its articles are enriched."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
-from nia.contracts.messages import FitCollection
+from nia.contracts.messages import CatchUp
 from nia.contracts.requests import ImportRequest, StudyRequest
 from nia.contracts.stream import collection_name
 from nia.contracts.study import Market, News, Profile, Study, Topics
@@ -20,6 +21,8 @@ from nia.infra.schema import jobs
 from nia.producers.client import session
 from nia.producers.session import Session, Watcher
 from nia.producers.study_file import read_sections, study_request, upload
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -48,46 +51,21 @@ def import_files(
                 found = collection.find(db, name)
             settings = found.profile if found else collection.default_profile(name)
         news = tuple(upload(file, str(file), artefacts) for file in dict.fromkeys(files))
-        since = _last_job(work)
+        since = last_job(work)
         request = ImportRequest(study=settings.study, companies=settings.companies, news=news)
         pins = work.complete(work.submit(request), watch)
-        dead = _catch_up(work, name, since, watch)
+        dead = catch_up(work, name, since, watch)
         size = collection.read(work.store.database, name).size
     pages = [page for key, page in pins.items() if key.startswith("added.")]
     counts = sum((Counter(page["counts"]) for page in pages), Counter[str]())
     return Imported(name, size, counts, sorted(r for p in pages for r in p["set_aside"]), dead)
 
 
-def refit(name: str, watch: Watcher | None = None) -> int:
-    """Returns the number of topics."""
-    name = collection_name(name)
-    with session() as work:
-        since = _last_job(work)
-        with work.store.database.transaction() as db:
-            found = collection.existing(db, name)
-            if not found.profile.study.live.topics:
-                raise InputError(f"The profile of {name} has [live] topics = false.")
-            if found.by_id:
-                raise InputError(
-                    f"The standing study “{found.by_id[0]}” selects topics by id, and a new model "
-                    "would change the ids. Remove it first."
-                )
-            if not found.size:
-                raise InputError(f"There are no articles in {name}.")
-            first = enqueue(db, [FitCollection(run=found.run)])
-        work.broker.wait()
-        work.broker.publish(first)
-        if _catch_up(work, name, since, watch):
-            raise RunError("Some jobs failed. See `nia jobs`.")
-        model = collection.read(work.store.database, name).model
-        return int(work.store.product(str(model))["count"])
-
-
 def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> StudyRequest:
     """Just what bears on enrichment, so that a change to the rest is no change of profile."""
     study = Study(
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
-        topics=Topics(method=(given.topics or Topics()).method),
+        topics=Topics(**dict(given.topics.settings)) if given.topics else None,
         entities=given.entities,
         market=Market(exchange=given.market.exchange),
         live=given.live,
@@ -95,21 +73,32 @@ def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> S
     return study_request(study, folder, artefacts)
 
 
-def _last_job(work: Session) -> int:
+def last_job(work: Session) -> int:
     return int(work.store.values(sa.select(sa.func.max(jobs.c.id)))[0] or 0)
 
 
-def _catch_up(work: Session, name: str, since: int, watch: Watcher | None) -> int:
-    """Wait for the collection's bulk jobs, and count those after `since` that were given up."""
-    run = collection.read(work.store.database, name).run
-    bulk = (jobs.c.run == run) & ~LIVE
+def catch_up(work: Session, name: str, since: int, watch: Watcher | None) -> int:
+    """Wait for the collection's fit and its bulk jobs. Counts those after `since` that are dead."""
+    database = work.store.database
+    found = collection.read(database, name)
+    runs = [found.run, *filter(None, [found.fit])]
+    bulk = jobs.c.run.in_(runs) & ~LIVE
 
     def is_done() -> bool:
-        waiting = work.store.database.rows(sa.select(jobs.c.error, IS_POSTPONED).where(bulk, OPEN))
+        waiting = database.rows(sa.select(jobs.c.error, IS_POSTPONED).where(bulk, OPEN))
         if postponed := [error for error, is_postponed in waiting if is_postponed]:
             raise RunError(f"The articles are stored, but not enriched. {postponed[0]}")
         return not waiting
 
-    work.follow(run, bulk & ((jobs.c.id > since) | OPEN), is_done, watch)
+    shown = bulk & ((jobs.c.id > since) | OPEN)
+    work.follow(runs, shown, is_done, watch)
+    started = sa.select(jobs.c.id).where(jobs.c.run == found.fit, jobs.c.id > since)
+    if work.store.values(started) and (problem := work.store.ledger.state(found.fit or 0)[1]):
+        # The import's articles were waiting for that model.
+        log.warning("No topic model was fitted. %s", problem)
+        with database.transaction() as db:
+            first = enqueue(db, [CatchUp(run=found.run)])
+        work.broker.publish(first)
+        work.follow(runs, shown, is_done, watch)
     dead = sa.select(jobs.c.id).where(bulk, jobs.c.id > since, jobs.c.state == "dead")
     return len(work.store.values(dead))

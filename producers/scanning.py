@@ -22,10 +22,12 @@ _PATHS = {
 
 
 def unselective(study: Study, path: Path) -> Study:
-    """The study with every topic and every tone."""
+    """The study with every topic and every tone. Its topics are kinds, unless it says otherwise."""
     if not study.news:
         raise InputError(f"{path}: a scan needs [news], since it finds the events itself.")
-    topics = (study.topics or Topics()).model_copy(update={"about": None, "ids": None})
+    topics = study.topics or Topics()
+    view = topics.view if "view" in topics.model_fields_set else "kinds"
+    topics = topics.model_copy(update={"about": None, "ids": None, "view": view})
     return study.model_copy(update={"topics": topics, "sentiment": Sentiment()})
 
 
@@ -35,6 +37,8 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
     shared = study.model_dump(
         by_alias=True, exclude_defaults=True, exclude_none=True, exclude={"scan", "live"}
     )
+    assert study.topics  # what was given decides whether a collection's own model is used
+    shared["topics"] = study.topics.model_dump(exclude_unset=True, exclude_none=True)
     if study.impact.preset:  # what overrides a preset may equal the default
         shared["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
     if study.news and study.news.timezone:
@@ -56,7 +60,7 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
     for row in summary.ranking:
         own = {
             "name": f"{row['label']}: {row['tone']} news",
-            "topics": shared.get("topics", {}) | {"ids": [row["topic"]]},
+            "topics": shared["topics"] | {"ids": [row["topic"]]},
             "sentiment": {"keep": row["tone"]},
         }
         files[f"topic-{row['topic']}-{row['tone']}.toml"] = tomli_w.dumps(shared | own).encode()

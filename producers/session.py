@@ -46,12 +46,12 @@ class Session:
                 raise (InputError if state == "refused" else RunError)(problem)
             return state != "running"
 
-        self.follow(run, jobs.c.run == run, is_done, watch)
+        self.follow([run], jobs.c.run == run, is_done, watch)
         return self.store.run(run).pins
 
     def follow(
         self,
-        run: int,
+        runs: list[int],
         shown: sa.ColumnElement[bool],
         is_done: Callable[[], bool],
         watch: Watcher | None,
@@ -71,7 +71,7 @@ class Session:
                     patience = float("inf")
                     if not any(stage.seconds for stage in progress(database, shown)):
                         log.warning("No worker has taken this yet. `nia worker` starts one.")
-                self.broker.publish(self.store.ledger.sweep(self.broker.depth, run))
+                self.broker.publish(self.store.ledger.sweep(self.broker.depth, *runs))
             except sa.exc.DBAPIError as error:
                 if not error.connection_invalidated:
                     raise

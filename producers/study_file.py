@@ -31,7 +31,7 @@ def read_sections(path: Path, kind: type[P]) -> P:
             "Put text in straight quotes, and write paths with /."
         ) from error
     except ValidationError as error:
-        problems = dict.fromkeys(map(_explain, error.errors()))
+        problems = dict.fromkeys(map(explain, error.errors()))
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from error
 
 
@@ -92,12 +92,12 @@ def _matching(folder: Path, pattern: str, key: str) -> list[str]:
     return found
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails) -> str:
     path = [part for part in error["loc"] if isinstance(part, str)]
     place = path[:2]
     section = _section(place[0]) if place else None
     where = " ".join([f"[{place[0]}]", *place[1:]] if section else place[:1])
-    if len(path) > 2 and error["type"] in ("extra_forbidden", "missing"):
+    if "exclude_dates" in place and error["type"] in ("extra_forbidden", "missing"):
         return f'{where}: write each like 2008-09-15, or {{ date = 2008-09-15, ticker = "BAC" }}.'
     if error["type"] == "extra_forbidden":
         keys = [field.alias or name for name, field in (section or Study).model_fields.items()]

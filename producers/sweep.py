@@ -21,6 +21,7 @@ def serve() -> None:
         nonlocal trimmed
         if next(ticks) % 4 == 0:
             broker.publish(store.ledger.sweep(broker.depth))
+            broker.relay_models(store.database)
         if time.monotonic() - trimmed > TRIM_SECONDS:
             trimmed = time.monotonic()
             retention.trim(store.database)

@@ -1,7 +1,7 @@
 """Progress and results, in a terminal."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +54,13 @@ def console() -> Console:
 
 def table(*columns: str | Column) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD)
+
+
+def show_rows(header: list[str], rows: Iterable[Sequence[object]]) -> None:
+    shown = table(*header)
+    for row in rows:
+        shown.add_row(*(printable(str(cell)) for cell in row))
+    console().print(shown)
 
 
 def printable(text: str) -> str:

@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 
 app = typer.Typer()
-topics = typer.Typer(help="Topic models of a collection.", no_args_is_help=True)
-app.add_typer(topics, name="topics")
 Name = Annotated[str, typer.Argument(metavar="COLLECTION")]
 
 
@@ -53,13 +51,3 @@ def export(
         )
     if not as_of:
         print(f"To catch up later: --after {sequence}")
-
-
-@topics.command()
-def fit(name: Name) -> None:
-    """Fit a new topic model on all of a collection's news. Topic ids change."""
-    from nia.producers import importing, terminal
-
-    with terminal.progress() as watch:
-        count = importing.refit(name, watch)
-    print(f"{name} has {count:,} topics.")

@@ -40,11 +40,11 @@ def choose_companies(job: ReadCompanies, store: Store) -> Outcome:
 def plan_mentions(job: PlanMentions, store: Store) -> Outcome:
     run = store.run(job.run)
     if run.study.topics and run.study.topics.ids:
-        count = store.product(run.pins["topics"])["count"]
-        if unknown := [topic for topic in run.study.topics.ids if not -1 <= topic < count]:
+        known = store.product(run.pins["topics"])["ids"]
+        if unknown := [topic for topic in run.study.topics.ids if topic not in (-1, *known)]:
             raise InputError(
-                f"[topics] ids: there is no topic {unknown[0]} among the {count} found. "
-                "Run without `ids`, and choose from topics.csv."
+                f"[topics] ids: there is no topic {unknown[0]} among the {len(known)} found. "
+                "Choose from `nia topics list`, or from topics.csv of a run without `ids`."
             )
     done = sa.select(linked.c.revision).filter_by(key=run.pins["mentions"])
     return Outcome(

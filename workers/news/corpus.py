@@ -4,12 +4,17 @@ from datetime import date
 
 import pandas as pd
 
+from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.study import News
 from nia.infra.articles import categories
+from nia.infra.schema import members
+from nia.infra.store import Store
 
 REPEAT_WITHIN = pd.Timedelta(days=5)
 """The same words later than this are news again, like a quarterly "X declares dividend"."""
+MOST_LEARNT = 100_000
+"""Models learn from a sample of this size, and then judge the rest. It bounds their memory."""
 LEARNING_DAYS, LEARNING_ARTICLES = 365, 5000
 """Point in time, models learn until either is reached. More leaves fewer events to measure."""
 
@@ -50,6 +55,18 @@ def learning_period(
             "Set point_in_time to a date between those."
         )
     return sorted(articles.loc[day.index[day <= last], "revision"].tolist()), last.date()
+
+
+def sample(revisions: list[int]) -> list[int]:
+    """Revisions are hashes, so the lowest are a random sample, which a refit mostly keeps."""
+    return sorted(revisions)[:MOST_LEARNT]
+
+
+def kept(store: Store, revisions: list[int]) -> str:
+    """Store a set of articles, and give its key."""
+    key = fingerprint(revisions)
+    store.stage(members, ({"key": key, "revision": revision} for revision in revisions))
+    return key
 
 
 def _days(articles: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":

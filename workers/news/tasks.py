@@ -12,12 +12,12 @@ from nia.infra import collection
 from nia.infra.database import now
 from nia.infra.entries import Entries, spare_id
 from nia.infra.ledger import Outcome
-from nia.infra.schema import articles, entries, file_rows, members
+from nia.infra.schema import articles, entries, file_rows
 from nia.infra.store import Run, Store
 from nia.infra.tables.reader import read_table
 from nia.infra.tasks import handles
 from nia.workers.news.articles import LAYOUT, read_articles
-from nia.workers.news.corpus import in_scope, learning_period, repeated
+from nia.workers.news.corpus import in_scope, kept, learning_period, repeated, sample
 
 VERSION = 2
 ROWS_A_PAGE = 2000
@@ -73,7 +73,7 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
         profile = run.request.model_copy(update={"news": ()}) if is_first else None
         into = collection.opened(db, run.collection, profile)
         if job.position == len(files):
-            return Outcome(jobs=into.first_fit(db) or [CatchUp(run=into.run)])
+            return Outcome(jobs=into.due_fit(db) or [CatchUp(run=into.run)])
         ids = [id for row in rows if row.id for id in (row.id, spare_id(row._asdict()))]
         history = Entries(db, into.name, ids)
         fates = [row.problem or history.backfill(row._asdict()) for row in rows]
@@ -96,7 +96,7 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.news
     learning = bool(run.study.topics) and run.study.point_in_time
-    key = fingerprint("corpus", VERSION, _file_keys(run), run.study.news, learning)
+    key = fingerprint("members", VERSION, _file_keys(run), run.study.news, learning)
     if pins := store.product(key):
         return Outcome(pins=pins)
     readable, bad = _collected(run, store) if run.collection else _filed(run, store)
@@ -108,7 +108,7 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         reason="repeats " + originals
     )
     revisions = sorted(scope["revision"].drop(originals.index).tolist())
-    corpus = fingerprint(revisions)
+    corpus = kept(store, revisions)
     counts = {
         "read": len(readable) + sum(map(len, bad)),
         "readable": len(readable),
@@ -120,12 +120,12 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         "news_counts": counts,
         "set_aside.news": store.artefacts.put_frame(pd.concat([*bad, repeats], ignore_index=True)),
     }
-    store.stage(members, ({"key": corpus, "revision": revision} for revision in revisions))
     if learning:
         early, last = learning_period(scope.drop(originals.index), learning, run.pins["zone"])
-        pins |= {"learning": fingerprint(early), "learnt_through": last.isoformat()}
+        pins |= {"early": kept(store, early), "learnt_through": last.isoformat()}
         counts["later"] = len(revisions) - len(early)
-        store.stage(members, ({"key": pins["learning"], "revision": r} for r in early))
+    learnt = sample(early if learning else revisions)
+    pins["learning"] = corpus if learnt == revisions else kept(store, learnt)
     return Outcome(products={} if run.collection else {key: pins}, pins=pins)
 
 

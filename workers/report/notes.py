@@ -85,6 +85,8 @@ def _tested(row: dict[str, Any]) -> str:
 
 def on_the_data(run: Run, tables: Tables) -> Iterator[str]:
     events, jumps = tables["events"], tables["jumps"]
+    if run.study.topics and (tables["topics"]["topic"] < 0).all():
+        yield "No topics were found: the news has too few articles that are alike."
     if pending := (events["status"] == "pending").sum():
         yield f"Pending until prices reach the end of their window: {pending:,}."
     for kind, wording in _LOSSES.items():

@@ -11,6 +11,7 @@ from nia.infra.schema import articles, assignments, jobs, matches
 from nia.infra.store import Run, Store
 from nia.infra.tables.writer import keep_apart
 from nia.workers.impact.placebo import p_placebo
+from nia.workers.topics.stored import table_of
 
 Tables = dict[str, pd.DataFrame]
 COLUMNS = {
@@ -123,7 +124,7 @@ def _articles(run: Run, store: Store) -> pd.DataFrame:
 
 
 def _topics(run: Run, store: Store, found: pd.DataFrame) -> pd.DataFrame:
-    topics = store.artefacts.get_frame(store.product(run.pins["topics"])["table"])
+    topics = table_of(store, run.pins["topics"])
     picks = (
         topics["topic"]
         .map(found.loc[found["selected"], "topic"].value_counts())

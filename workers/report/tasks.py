@@ -134,5 +134,4 @@ def _precedent(run: Run, summary: Summary, tables: Tables) -> Precedent:
         companies=run.pins["companies"],
         tickers=run.pins["tickers"],
         about=run.pins.get("about"),
-        topics=run.pins.get("topics"),
     )

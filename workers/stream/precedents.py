@@ -16,7 +16,7 @@ from nia.workers.topics.reading import later_scores
 def counted_by(
     precedent: Precedent, articles: Sequence[Any], topics: Mapping[int, int], store: Store
 ) -> list[tuple[int, str]]:
-    """The pairs of a revision and a ticker that pass. `topics` are by the study's own model."""
+    """The pairs of a revision and a ticker that pass. `topics` are by the collection's model."""
     study, entities = precedent.study, precedent.study.entities
     if study.news and study.news.category:
         wanted = {category.casefold() for category in study.news.category}

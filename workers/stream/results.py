@@ -11,6 +11,7 @@ from nia.contracts.stream import Enrichment, Mention
 from nia.infra import funnel
 from nia.infra.schema import assignments, tones
 from nia.infra.store import Run, Store
+from nia.workers.topics.stored import table_of
 
 _BATCH: sa.BindParameter[int] = sa.bindparam("revisions", expanding=True)
 _TOPICS = sa.select(*assignments.c["revision", "topic"]).where(
@@ -58,5 +59,5 @@ def enrichments(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, E
 
 @lru_cache(maxsize=8)
 def _labels(store: Store, model: str) -> dict[Any, str]:
-    table = store.artefacts.get_frame(store.product(model)["table"])
+    table = table_of(store, model)
     return dict(zip(table["topic"].tolist(), table["label"].tolist(), strict=True))

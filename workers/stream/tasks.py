@@ -46,8 +46,8 @@ def match_studies(job: MatchStudies, store: Store) -> Outcome:
     precedents = collection.read(store.database, store.run(job.run).collection).precedents
     articles = list(chain.from_iterable(funnel.texts(store, job.revisions)))
     impact = defaultdict(list)
+    topics = topics_of(store, job.pins.get("topics"), job.revisions)
     for precedent in precedents:
-        topics = topics_of(store, precedent.topics, job.revisions)
         pairs = sorted(counted_by(precedent, articles, topics, store))
         for revision, own in groupby(pairs, itemgetter(0)):
             past = precedent.impact.model_copy(update={"tickers": [ticker for _, ticker in own]})
@@ -70,13 +70,14 @@ def announce(job: Announce, store: Store) -> Outcome:
             before = announced and Enrichment.model_validate_json(announced)
             if not before:
                 found.append((entry, kind, results[revision]))
-            elif (
-                again := results[revision].model_copy(update={"impact": before.impact})
-            ) != before:
+                continue
+            again = results[revision].model_copy(update={"impact": before.impact})
+            # A refit leaves most articles in their topics, and those are not told again.
+            if again.model_copy(update={"versions": before.versions}) != before:
                 found.append((entry, "backfill", again))
         announcements.append(db, found)
         db.execute(_ENRICHED, {"ids": [row.id for row in rows], "enriched_with": into.settings})
-        return Outcome(jobs=into.first_fit(db))
+        return Outcome(jobs=into.due_fit(db))
 
     return Outcome(change=number)
 

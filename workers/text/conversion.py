@@ -20,9 +20,9 @@ SMOOTHING = 0.6
 """SmoothQuant's alpha (Xiao et al., 2023). It kept scores closest to the float model's."""
 
 
-def prepared(delta: Path | None) -> Path:
-    """The folder of the tokenizer and the model. The sentiment model is in int8 where that pays."""
-    in_int8 = bool(delta) and _has_vnni()
+def prepared(delta: Path | None, in_int8: bool) -> Path:
+    """The folder of the tokenizer and the model, which is `in_int8` only where that pays."""
+    in_int8 = in_int8 and _has_vnni()
     recipe = in_int8 and (digest(CALIBRATION), SMOOTHING)
     key = fingerprint(BASE, delta and digest(delta), version("openvino"), recipe)
     folder = settings.cache() / f"minilm-{key}"

@@ -19,9 +19,11 @@ DIMENSIONS = 384
 
 
 class Encoder:
-    def __init__(self, delta: Path | None = None, device: str | None = None) -> None:
+    def __init__(
+        self, delta: Path | None = None, device: str | None = None, in_int8: bool = False
+    ) -> None:
         """`delta` holds fine-tuned differences from the base model. `device` is torch's."""
-        folder = prepared(delta)
+        folder = prepared(delta, in_int8 or bool(delta))
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
         device = device or _accelerator()
@@ -95,8 +97,8 @@ class OnTorch:
 
 
 @cache
-def encoder(delta: Path | None = None) -> Encoder:
-    return Encoder(delta)
+def encoder(delta: Path | None = None, in_int8: bool = False) -> Encoder:
+    return Encoder(delta, in_int8=in_int8)
 
 
 def _accelerator() -> str | None:

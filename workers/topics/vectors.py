@@ -1,19 +1,15 @@
-"""Cheap article vectors: TF-IDF that leans on the headline and the lead."""
+"""Operations on sparse vectors, one row an article or a topic."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
 from sparse_dot_topn import sp_matmul_topn
 
-from nia.workers.text.terms import Counts, Matrix
+from nia.workers.text.terms import Matrix
 
-TERMS_AN_ARTICLE = 48
-
-
-def weighted_counts(counts: Counts) -> Matrix:
-    weighted = Matrix(counts.body + 5 * counts.title + 3 * counts.lead)
-    weighted.data = 1 + np.log(weighted.data)
-    return weighted
+Labels = NDArray[np.int64]
+LEAST_SIMILARITY = 0.1
+"""An article less like every topic has none. Higher gives purer topics and more outliers."""
 
 
 def inverse_frequency(weighted: Matrix, fewest: ArrayLike = 2) -> NDArray[np.float32]:
@@ -56,5 +52,8 @@ def sum_by_group(groups: NDArray[np.int64], matrix: Matrix, count: int) -> Matri
     return Matrix(membership @ matrix)
 
 
-def article_vectors(weighted: Matrix, weights: NDArray[np.float32]) -> Matrix:
-    return unit_rows(strongest(scale_columns(weighted, weights), TERMS_AN_ARTICLE))
+def nearest(vectors: Matrix, centroids: Matrix) -> Labels:
+    best = top_products(vectors, Matrix(centroids.T), 1, above=LEAST_SIMILARITY)
+    topics = np.full(vectors.shape[0], -1)
+    topics[np.diff(best.indptr) > 0] = best.indices
+    return topics

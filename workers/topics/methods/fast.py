@@ -3,42 +3,33 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nia.workers.text.terms import Counts, Matrix
-from nia.workers.topics.model import TopicModel, nearest
-from nia.workers.topics.vectors import (
-    article_vectors,
-    inverse_frequency,
-    strongest,
-    sum_by_group,
-    top_products,
-    unit_rows,
-    weighted_counts,
-)
+from nia.contracts.topics import Method
+from nia.workers.text.terms import Matrix
+from nia.workers.topics.methods.base import Corpus, Found, centroids_of
+from nia.workers.topics.vectors import nearest, strongest, top_products, unit_rows
 
 NEIGHBOURS = 10
 TERMS_FOR_NEIGHBOURS = 32
 """The search grows with the square of this, and more finds no better topics."""
-SMALLEST_TOPIC = 8
-TERMS_A_TOPIC = 60
-REFINEMENTS = 6
-MOST_FITTED = 50_000
+RECIPES = {"stories": (8, 60, 6), "kinds": (5, 200, 15)}
+"""The smallest topic, the terms of a centroid, and the rounds that refine it."""
+MOST_CLUSTERED = 50_000
 """The neighbour search grows faster than the corpus, so a larger one is sampled evenly in time."""
 
 
-def fit(counts: Counts) -> TopicModel:
-    weighted = weighted_counts(counts)
-    weights = inverse_frequency(weighted)
-    vectors = article_vectors(weighted[:: -(-weighted.shape[0] // MOST_FITTED)], weights)
-    smallest = int(np.clip(vectors.shape[0] // 10, 2, SMALLEST_TOPIC))
+def fit(corpus: Corpus, method: Method) -> Found:
+    return Found(clusters(corpus.vectors, method))
+
+
+def clusters(vectors: Matrix, method: Method) -> Matrix:
+    """Their centroids."""
+    usual, terms, rounds = RECIPES[method.view]
+    vectors = vectors[:: max(-(-vectors.shape[0] // MOST_CLUSTERED), 1)]
+    smallest = method.min_size or int(np.clip(vectors.shape[0] // 10, 2, usual))
     topics = _dense_regions(unit_rows(strongest(vectors, TERMS_FOR_NEIGHBOURS)), smallest)
-    for _ in range(REFINEMENTS):
-        centroids = unit_rows(
-            strongest(sum_by_group(topics, vectors, topics.max() + 1), TERMS_A_TOPIC)
-        )
-        topics = nearest(vectors, centroids)
-    sizes = np.bincount(topics[topics >= 0])
-    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    return TopicModel(counts.terms, weights, centroids[largest_first])
+    for _ in range(rounds - 1):
+        topics = nearest(vectors, centroids_of(vectors, topics, terms))
+    return centroids_of(vectors, topics, terms)
 
 
 def _dense_regions(vectors: Matrix, smallest: int) -> NDArray[np.int64]:
@@ -65,7 +56,7 @@ def _dense_regions(vectors: Matrix, smallest: int) -> NDArray[np.int64]:
         if a != b and min(size[a], size[b]) < smallest:
             parent[a] = b
             size[b] += size[a]
-    roots = np.array([root(node) for node in range(count)])
+    roots = np.array([root(node) for node in range(count)], int)
     grown = np.array(size)[roots] >= smallest
     regions = np.full(count, -1)
     regions[grown] = np.unique(roots[grown], return_inverse=True)[1]
