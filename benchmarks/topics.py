@@ -113,9 +113,8 @@ def c_v(folder):
     ours, middle = coherence.c_v(words, coherence.in_order(texts)), time.perf_counter()
     theirs = CoherenceModel(topics=words, texts=terms, dictionary=dictionary).get_coherence()
     seconds = middle - start, time.perf_counter() - middle
-    print(
-        f"c_v of {len(words)} topics: {ours:.9f} and {theirs:.9f}, in {seconds[0]:.2f} and {seconds[1]:.1f} s"
-    )
+    print(f"c_v of {len(words)} topics: {ours:.9f} in {seconds[0]:.2f} s")
+    print(f"gensim's: {theirs:.9f} in {seconds[1]:.1f} s")
 
 
 def ids(folder):
@@ -134,9 +133,7 @@ def ids(folder):
         old: after.index[(after.map(words.__and__).map(len) >= 7)] for old, words in before.items()
     }
     kept = [old in found for old, found in heirs.items() if len(found)]
-    print(
-        f"Of {len(before)} topics, {len(kept)} persist, and {np.mean(kept):.1%} of those keep their id."
-    )
+    print(f"Of {len(before)} topics, {len(kept)} persist; {np.mean(kept):.1%} keep their id.")
     print(f"{len(version.new)} are new, and {len(version.retired)} retired.")
 
 

@@ -12,11 +12,11 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from nia.contracts.base import fingerprint
-from nia.contracts.messages import MESSAGES, Batch, Message
+from nia.contracts.messages import MESSAGES, Batch, CatchUp, Message
 from nia.contracts.pipeline import plan
 from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.infra.database import Database, Writes, insert_new, now
-from nia.infra.schema import jobs, pins, products, runs
+from nia.infra.schema import collections, jobs, pins, products, runs
 
 LEASE = timedelta(seconds=20)
 """Longer rides out a busy machine; shorter notices a dead worker sooner."""
@@ -264,8 +264,7 @@ def _fail(db: sa.Connection, row: Any, error: str) -> list[Job]:
         _set(db, job.id, state="dead", finished=now())
         return _advance(db, row.run)
     error = f"Job {job.id}, {row.task} {job.message}, keeps failing: {error}"
-    _abort(db, job.id, row.run, "failed", error)
-    return []
+    return _abort(db, job.id, row.run, "failed", error)
 
 
 def _worked_since(db: sa.Connection, row: Any) -> bool:
@@ -274,9 +273,12 @@ def _worked_since(db: sa.Connection, row: Any) -> bool:
     return db.execute(done.where(jobs.c.finished >= row.created).limit(1)).first() is not None
 
 
-def _abort(db: sa.Connection, job: int, run: int, state: str, error: str) -> None:
+def _abort(db: sa.Connection, job: int, run: int, state: str, error: str) -> list[Job]:
     if state == "failed":  # a refusal is for the user to mend, and is no dead letter
         _set(db, job, state="dead", finished=now(), error=error)
     rest = jobs.update().where(jobs.c.run == run, OPEN)
     db.execute(rest.values(state="dropped", finished=now()))
     db.execute(runs.update().filter_by(id=run, state="running").values(state=state, error=error))
+    # An import's articles wait for their collection's first fit, and now go on without it.
+    profiles = db.scalars(sa.select(collections.c.profile).filter_by(fit=run))
+    return enqueue(db, [CatchUp(run=profile) for profile in profiles.all()])

@@ -9,13 +9,12 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
-from nia.contracts.messages import CatchUp
 from nia.contracts.requests import ImportRequest, StudyRequest
 from nia.contracts.stream import collection_name
 from nia.contracts.study import Market, News, Profile, Study, Topics
 from nia.infra import collection
 from nia.infra.artefacts import Artefacts
-from nia.infra.ledger import IS_POSTPONED, OPEN, enqueue
+from nia.infra.ledger import IS_POSTPONED, OPEN
 from nia.infra.monitor import LIVE
 from nia.infra.schema import jobs
 from nia.producers.client import session
@@ -90,15 +89,9 @@ def catch_up(work: Session, name: str, since: int, watch: Watcher | None) -> int
             raise RunError(f"The articles are stored, but not enriched. {postponed[0]}")
         return not waiting
 
-    shown = bulk & ((jobs.c.id > since) | OPEN)
-    work.follow(runs, shown, is_done, watch)
+    work.follow(runs, bulk & ((jobs.c.id > since) | OPEN), is_done, watch)
     started = sa.select(jobs.c.id).where(jobs.c.run == found.fit, jobs.c.id > since)
     if work.store.values(started) and (problem := work.store.ledger.state(found.fit or 0)[1]):
-        # The import's articles were waiting for that model.
         log.warning("No topic model was fitted. %s", problem)
-        with database.transaction() as db:
-            first = enqueue(db, [CatchUp(run=found.run)])
-        work.broker.publish(first)
-        work.follow(runs, shown, is_done, watch)
     dead = sa.select(jobs.c.id).where(bulk, jobs.c.id > since, jobs.c.state == "dead")
     return len(work.store.values(dead))

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import pandas as pd
 
-from nia.contracts.requests import ImportRequest
+from nia.contracts.requests import ImportRequest, StudyRequest
 from nia.contracts.stream import Article
+from nia.contracts.study import Topics
 from nia.infra import announcements, collection, tasks
 from nia.infra.articles import pushed
 from nia.producers.intake import Intake
@@ -55,6 +56,13 @@ class Bench:
         news = [upload(file, file.name, self.store.artefacts) for file in files]
         pins = self.run(ImportRequest(study=profile.study, companies=profile.companies, news=news))
         return [page for name, page in pins.items() if name.startswith("added.")]
+
+    def topics(self, purpose, method=None, **fields):
+        """Work on the collection's topics, and give the run's pins."""
+        with self.store.database.connect() as db:
+            found = collection.existing(db, "wire")
+            request = found.request(db, purpose, topics=Topics(**method or {}))
+        return self.run(StudyRequest.model_validate(dict(request) | fields))
 
     def announced(self):
         return announcements.after(self.store.database, 0, limit=10_000)

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
-from nia.contracts.messages import Announce, FitCollection, LinkArticles
+from nia.contracts.messages import Announce, LinkArticles, SampleCollection
 from nia.contracts.requests import StudyRequest
 from nia.contracts.study import Study
 from nia.infra import announcements, collection, ledger, monitor, schema
@@ -18,7 +18,7 @@ from nia.infra.store import Store
 from nia.producers.client import request_for
 from nia.producers.study_file import upload
 from nia.workers.sentiment import tasks as sentiment
-from nia.workers.topics import tasks as topics
+from nia.workers.topics import fitting
 
 APPLE = {"id": "a", "published": "2011-01-03T09:30:00-05:00", "title": "Apple Inc shares plunge"}
 CORRECTED = APPLE | {"title": "Apple Inc shares soar"}
@@ -148,11 +148,14 @@ def test_the_first_model_comes_with_enough_news_and_earlier_articles_catch_up(be
     bench.work()
     assert {article.topic for article in bench.announced()} == {None}
     bench.push(news[99])
-    while not isinstance(bench.waiting[0].message, FitCollection):
+    while not isinstance(bench.waiting[0].message, SampleCollection):
         bench.step()
     bench.push(news[100])  # sets out with no model, and arrives when there is one
     while not isinstance(bench.waiting[-1].message, Announce):
         bench.step(-1)
+    late = bench.waiting.pop()
+    bench.work()
+    bench.publish([late])
     bench.work()
     assert all(article.topic is not None for article in held(bench).values())
     kinds = pd.Series([article.kind for article in bench.announced()]).value_counts()
@@ -249,16 +252,14 @@ def test_an_export_imports_unchanged_but_a_log_with_deletions_is_refused(bench, 
 def test_a_model_fitted_too_early_does_not_stand_in_for_the_first(bench, news, profile):
     bench.load(profile=profile(live={"fit_after": 100}))
     bench.push(*news[:2])
-    with bench.store.database.transaction() as db:
-        bench.publish(ledger.enqueue(db, [FitCollection(run=collection.existing(db, "wire").run)]))
-    bench.work()
+    bench.topics("fit")
     bench.push(*news[2:100])
     bench.work()
     assert len({article.topic for article in held(bench).values()}) > 3
 
 
 def test_an_import_is_enriched_even_if_its_topic_fit_fails(bench, generated, monkeypatch):
-    monkeypatch.setitem(topics.METHODS, "fast", lambda counts: 1 / 0)
+    monkeypatch.setitem(fitting.METHODS, "fast", lambda corpus, method: 1 / 0)
     bench.load(generated / "news.csv")
     assert [article.topic for article in bench.announced()] == [None] * 720
 

@@ -13,6 +13,8 @@ TERMS_FOR_NEIGHBOURS = 32
 """The search grows with the square of this, and more finds no better topics."""
 RECIPES = {"stories": (8, 60, 6), "kinds": (5, 200, 15)}
 """The smallest topic, the terms of a centroid, and the rounds that refine it."""
+ONE_KIND = 0.5
+"""The cosine from which two topics are one kind. Lower gives a scan fewer and broader rows."""
 MOST_CLUSTERED = 50_000
 """The neighbour search grows faster than the corpus, so a larger one is sampled evenly in time."""
 
@@ -29,7 +31,21 @@ def clusters(vectors: Matrix, method: Method) -> Matrix:
     topics = _dense_regions(unit_rows(strongest(vectors, TERMS_FOR_NEIGHBOURS)), smallest)
     for _ in range(rounds - 1):
         topics = nearest(vectors, centroids_of(vectors, topics, terms))
-    return centroids_of(vectors, topics, terms)
+    centroids = centroids_of(vectors, topics, terms)
+    if method.view == "kinds" and centroids.shape[0] > 1:  # one kind is put in many ways
+        topics = np.append(_alike(centroids), -1)[topics]
+        centroids = centroids_of(
+            vectors, nearest(vectors, centroids_of(vectors, topics, terms)), terms
+        )
+    return centroids
+
+
+def _alike(centroids: Matrix) -> NDArray[np.int64]:
+    from scipy.cluster import hierarchy
+
+    distances = 1 - (centroids @ centroids.T).toarray()[np.triu_indices(centroids.shape[0], 1)]
+    tree = hierarchy.linkage(distances.clip(0), "average")
+    return np.asarray(hierarchy.fcluster(tree, 1 - ONE_KIND, "distance") - 1)
 
 
 def _dense_regions(vectors: Matrix, smallest: int) -> NDArray[np.int64]:
