@@ -93,6 +93,8 @@ class News(Contract):
 class Topics(Method):
     about: Text | None = None
     ids: Annotated[tuple[int, ...], OneOrMany, NotEmpty] | None = None
+    own_model: bool = False
+    """Of a collection's news: fit a model for this study, and leave the collection's aside."""
 
     @model_validator(mode="after")
     def _one_selection(self) -> Self:

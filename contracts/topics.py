@@ -1,6 +1,6 @@
 """How topics are found, and what is said of a collection's models."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -44,6 +44,8 @@ class Method(Contract):
     @model_validator(mode="before")
     @classmethod
     def _seeds_imply_their_method(cls, given: object) -> object:
+        if isinstance(given, dict) and not isinstance(given.get("seeds", {}), dict):
+            raise ValueError('write seeds = { Recalls = ["recall", "defect"] }')
         return (
             {"method": "seeded"} | given
             if isinstance(given, dict) and given.get("seeds")
@@ -96,6 +98,19 @@ class Edit(Contract):
     merge: tuple[int, ...] = ()
     back_to: int | None = None
 
+    @model_validator(mode="after")
+    def _one_change(self) -> Self:
+        if bool(self.rename) + (len(set(self.merge)) > 1) + (self.back_to is not None) != 1:
+            raise ValueError("give a new label, two topics to merge, or a version")
+        return self
+
+    def __str__(self) -> str:
+        if self.merge:
+            return f"merged {', '.join(map(str, self.merge[1:]))} into {self.merge[0]}"
+        return (
+            f"renamed {self.rename[0]}" if self.rename else f"rolled back to version {self.back_to}"
+        )
+
 
 class NewTopic(Contract):
     topic: int
@@ -113,6 +128,7 @@ class ModelVersion(Contract):
     change: str
     model: str = Field(description="As in an enriched article's `versions`.")
     method: Method
+    through: date | None = Field(description="If it is frozen: the last day that it learnt from.")
     topics: int
     new: list[NewTopic] = Field(description="Topics that no earlier version had.")
     retired: list[int] = Field(description="The last version's topics that this one lacks.")

@@ -71,6 +71,8 @@ class Collection:
 
     def start_fit(self, db: sa.Connection, request: StudyRequest) -> tuple[int, list[Message]]:
         run, first = open_run(db, request)
+        # What only the last fit used, such as its counts of terms, can now be deleted.
+        db.execute(runs.update().filter_by(id=self.fit, state="done").values(state="superseded"))
         db.execute(
             collections.update().filter_by(name=self.name).values(fit=run, size_at_fit=self.size)
         )
@@ -89,6 +91,8 @@ class Collection:
         last = db.execute(sa.select(runs.c.state, runs.c.created).filter_by(id=self.fit)).first()
         wait = timedelta(days=0 if is_first else live.refit_days or 0)
         if last and (last.state == "running" or now() < last.created + wait):
+            return []
+        if any(version.through for version in history(db, self.name, last=1)):  # it is frozen
             return []
         topics = Topics(**dict(self.method(db)))
         return self.start_fit(db, self.request(db, "fit", topics=topics))[1]

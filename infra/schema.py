@@ -32,7 +32,7 @@ Serial = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 metadata = sa.MetaData()
 
 # A run in the state "profile" never ends: it is a collection's settings, and owns its jobs.
-# One in the state "superseded" was a standing study's, and waits to be deleted.
+# One in the state "superseded" was a standing study's or an earlier fit, and waits to be deleted.
 runs = sa.Table(
     "runs",
     metadata,

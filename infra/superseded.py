@@ -1,4 +1,4 @@
-"""Delete what only a standing study's earlier runs use, or the store would grow at every tick.
+"""Delete what only earlier runs of a standing study or a fit use, or the store would keep growing.
 
 Requests, pins, jobs and products name each other and the artefacts by hashes. What the superseded
 runs reach through those, and nothing else does, can go.

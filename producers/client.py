@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from nia.contracts.errors import InputError
 from nia.contracts.requests import ScoreRequest, StudyRequest
 from nia.contracts.results import TABLES, Summary
-from nia.contracts.study import Study
+from nia.contracts.study import Study, Topics
 from nia.contracts.topics import Method
 from nia.infra.deployment import attached
 from nia.producers.outputs import check_table, prepare, write_all
@@ -135,9 +135,14 @@ def request_for(
     if study.news and study.news.collection:
         with store.database.connect() as db:
             found = collection.existing(db, study.news.collection)
-            snapshot, own = found.snapshot(db), found.method(db)
-        given = study.topics.model_fields_set & set(Method.model_fields) if study.topics else ()
-        if study.point_in_time or any(getattr(study.topics, k) != getattr(own, k) for k in given):
+            snapshot, method = found.snapshot(db), found.method(db)
+        if study.topics and _needs_own_model(
+            study, study.topics, method if snapshot.model else None, path
+        ):
+            own = study.model_copy(
+                update={"topics": study.topics.model_copy(update={"own_model": True})}
+            )
+            request = request.model_copy(update={"study": own})
             snapshot = snapshot.model_copy(update={"model": None})
     if ongoing and study.topics and study.topics.ids and not (snapshot and snapshot.model):
         raise InputError(
@@ -145,6 +150,21 @@ def request_for(
             "with its own topic model."
         )
     return request.model_copy(update={"snapshot": snapshot, "ongoing": ongoing or bool(snapshot)})
+
+
+def _needs_own_model(study: Study, topics: Topics, theirs: Method | None, path: Path) -> bool:
+    """`theirs` is the method of the collection's model. Ids never pass silently to another."""
+    if topics.own_model or study.point_in_time:
+        return True
+    given = topics.model_fields_set & set(Method.model_fields)
+    differs = not theirs or any(getattr(topics, key) != getattr(theirs, key) for key in given)
+    if differs and topics.ids:
+        raise InputError(
+            f"{path}: [topics] ids are those of the collection's model, "
+            + (f"which is not of this method or view ({theirs})" if theirs else "and it has none")
+            + ". See `nia topics fit`, or set own_model = true."
+        )
+    return differs
 
 
 def result_of(run: int, store: "Store", out: Path | None) -> Result:

@@ -39,6 +39,8 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
     )
     assert study.topics  # what was given decides whether a collection's own model is used
     shared["topics"] = study.topics.model_dump(exclude_unset=True, exclude_none=True)
+    if summary.parameters.topics and summary.parameters.topics.own_model:
+        shared["topics"]["own_model"] = True
     if study.impact.preset:  # what overrides a preset may equal the default
         shared["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
     if study.news and study.news.timezone:

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 M = TypeVar("M", bound=BaseModel)
 COMPARED = ("fast", "nmf", "lda", "top2vec", "bertopic")
+IN_THE_PAPER = ("lda", "top2vec", "bertopic")
 PAPER_COUNTS, PAPER_PASSES = (20, 50, 100, 500), (1, 10)
 
 
@@ -80,7 +81,7 @@ def compare(
 ) -> dict[str, bytes]:
     """Of `view`, `count`, `encoder` and `tokens` in `options`, each method takes its own."""
     grid: list[Method] = []
-    for method in dict.fromkeys(map(str.lower, methods or (COMPARED[2:] if paper else COMPARED))):
+    for method in dict.fromkeys(map(str.lower, methods or (IN_THE_PAPER if paper else COMPARED))):
         is_neural = _checked(Method, {"method": method}).is_neural
         own = {"view", *("encoder", "tokens") * is_neural, *("count",) * (method in ("lda", "nmf"))}
         given = {"method": method} | {key: value for key, value in options.items() if key in own}

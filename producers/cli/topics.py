@@ -19,7 +19,7 @@ Topic = Annotated[int, typer.Argument(metavar="ID")]
 View = Annotated[str | None, typer.Option(help="stories, or kinds: what happened, to whomever.")]
 Counts = Annotated[
     list[int] | None,
-    typer.Option("--count", help="Topics for lda or nmf. Repeat it to try several."),
+    typer.Option("--count", metavar="K", help="Topics for lda or nmf. Repeat it to try several."),
 ]
 Encoder = Annotated[
     str | None, typer.Option(help="A sentence-transformers model, for bertopic or top2vec.")
@@ -33,7 +33,10 @@ NEW_SHOWN = 10
 @topics.command()
 def fit(
     name: Name,
-    method: Annotated[str | None, typer.Option(help="fast, bertopic, top2vec, lda or nmf.")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option(help="fast, bertopic, top2vec, lda, nmf, or seeded by the profile."),
+    ] = None,
     view: View = None,
     count: Counts = None,
     min_size: Annotated[int | None, typer.Option(help="Articles in the smallest topic.")] = None,
@@ -41,7 +44,11 @@ def fit(
     tokens: Tokens = None,
     until: Annotated[
         datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], help="Learn only from the news through this day."),
+        typer.Option(
+            formats=["%Y-%m-%d"],
+            metavar="YYYY-MM-DD",
+            help="Learn only from the news through this day.",
+        ),
     ] = None,
 ) -> None:
     """Fit a new model, by the profile's [topics] and these options. Topics keep their ids."""
@@ -77,7 +84,7 @@ def show(name: Name, topic: Topic) -> None:
     from nia.producers import terminal, topics
 
     if topic not in topics.listed(name)["topic"].tolist():
-        raise InputError(f"There is no topic {topic}. See `nia topics list {name}`.")
+        raise InputError(f"There is no topic {topic}. `nia topics history` shows any merger.")
     with terminal.progress() as watch:
         files = topics.explore(name, None, watch)
     row, typical = (
@@ -106,7 +113,8 @@ def report(name: Name, out: Folder = None) -> None:
 def compare(
     name: Name,
     method: Annotated[
-        list[str] | None, typer.Option(help="Repeat it for several. Default: all five.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Repeat it for several. Default: all five."),
     ] = None,
     view: View = None,
     count: Counts = None,
@@ -147,6 +155,8 @@ def compare(
 @topics.command()
 def rename(name: Name, topic: Topic, label: str) -> None:
     """Give a topic a label, which it keeps through refits."""
+    if not label.strip():
+        raise typer.BadParameter("the label is empty")
     _edit(name, rename=(topic, label))
 
 
@@ -208,11 +218,10 @@ def _say(made: "list[ModelVersion]") -> None:
         print("The model is the same as before.")
     for version in made[-1:]:
         print(
-            f"{version.collection} has {version.topics:,} topics: {len(version.new):,} new, and "
-            f"{len(version.retired):,} retired. Version {version.version}: {version.change}."
+            f"{version.collection} has {version.topics:,} topic{'s' * (version.topics > 1)}: "
+            f"{len(version.new):,} new, and {len(version.retired):,} retired. "
+            f"Version {version.version}: {version.change}."
         )
-        if not version.topics:
-            print("The news has too few articles that are alike. Add more, and fit again.")
         for topic in sorted(version.new, key=lambda topic: -topic.size)[:NEW_SHOWN]:
             print(
                 terminal.printable(f"New: {topic.topic}: {topic.label} ({topic.size:,} articles)")

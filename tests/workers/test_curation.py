@@ -11,9 +11,11 @@ from scipy import sparse
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import StudyRequest
-from nia.contracts.study import Study
+from nia.contracts.study import News, Study, Topics
 from nia.infra import collection
 from nia.infra.database import now
+from nia.infra.ledger import enqueue
+from nia.infra.superseded import forget_superseded
 from nia.producers.client import request_for
 from nia.producers.study_file import upload
 from nia.workers.curation.communities import lay_out
@@ -65,6 +67,7 @@ def test_a_scheduled_refit_keeps_the_ids_and_tells_of_the_new_topics(wire, monke
     assert min(topic.topic for topic in second.new) == first.topics
     same = after.loc[before.index, "topic"] == before["topic"]
     assert same.mean() > 0.8
+    same &= after.loc[before.index, "topic_label"] == before["topic_label"]
     assert (after.loc[before.index, "sequence"] == before["sequence"]).equals(same)
 
 
@@ -72,6 +75,37 @@ def test_no_refit_comes_before_its_time_or_changes_the_same_news(wire):
     wire.topics("fit")
     wire.recalls()
     assert len(history(wire)) == 1
+
+
+def test_a_frozen_model_is_not_refitted_on_schedule_and_an_empty_one_is_not_adopted(
+    wire, monkeypatch
+):
+    with wire.store.database.connect() as db:
+        news = News(collection="wire", to="2023-06-30")
+        frozen = collection.existing(db, "wire").request(db, "fit", topics=Topics(), news=news)
+    wire.run(frozen)
+    monkeypatch.setattr(collection, "now", lambda: now() + timedelta(days=8))
+    wire.recalls()
+    with pytest.raises(InputError, match="too few articles that are alike"):
+        wire.topics("fit", {"min_size": 5000})
+    assert [version.through for version in history(wire)] == [None, news.last]
+
+
+def test_old_fits_are_deleted_but_every_version_can_be_brought_back(wire):
+    original = topics(wire)["topic"]
+    wire.recalls()
+    for size in (9, 12, 20):
+        with wire.store.database.transaction() as db:
+            found = collection.existing(db, "wire")
+            first = found.start_fit(db, found.request(db, "fit", topics=Topics(min_size=size)))[1]
+            wire.publish(enqueue(db, first))
+        wire.work()
+    kept = len(list(wire.store.artefacts.files.folder.iterdir()))
+    forget_superseded(wire.store)
+    assert len(list(wire.store.artefacts.files.folder.iterdir())) < kept
+    wire.topics("edit", edit={"back_to": 1})
+    assert topics(wire).loc[original.index, "topic"].equals(original)
+    assert len(wire.table(wire.topics("explore"), "topics.csv")) == history(wire)[0].topics
 
 
 def test_a_name_and_a_merger_last_through_a_refit_and_can_be_rolled_back(wire):
@@ -135,6 +169,9 @@ def test_a_study_uses_the_collections_model_unless_it_asks_for_another(wire, gen
         return request_for(study, generated / "study.toml", None, wire.store).snapshot.model
 
     assert model() == model(method="fast") == history(wire)[0].model and model(view="kinds") is None
+    with pytest.raises(InputError, match="ids are those of the collection's model"):
+        model(view="kinds", ids=1)
+    assert model(ids=1, own_model=True) is None
 
 
 def test_past_a_size_models_learn_from_a_sample_and_judge_the_rest(bench, generated, monkeypatch):

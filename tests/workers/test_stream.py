@@ -5,13 +5,12 @@ from datetime import timedelta
 
 import pandas as pd
 import pytest
-import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.messages import Announce, LinkArticles, SampleCollection
 from nia.contracts.requests import StudyRequest
 from nia.contracts.study import Study
-from nia.infra import announcements, collection, ledger, monitor, schema
+from nia.infra import announcements, ledger, monitor
 from nia.infra.artefacts import Artefacts
 from nia.infra.database import Database, now
 from nia.infra.store import Store
@@ -251,9 +250,9 @@ def test_an_export_imports_unchanged_but_a_log_with_deletions_is_refused(bench, 
 
 def test_a_model_fitted_too_early_does_not_stand_in_for_the_first(bench, news, profile):
     bench.load(profile=profile(live={"fit_after": 100}))
-    bench.push(*news[:2])
+    bench.push(*news[:8])
     bench.topics("fit")
-    bench.push(*news[2:100])
+    bench.push(*news[8:100])
     bench.work()
     assert len({article.topic for article in held(bench).values()}) > 3
 
@@ -328,14 +327,18 @@ def test_a_standing_study_is_refused_topic_ids_that_would_drift(bench, generated
 
 
 @pytest.mark.parametrize("titles", [["Same"] * 25, [f"{n}" for n in range(25)]])
-def test_news_with_nothing_to_cluster_still_gets_a_model(bench, profile, titles):
+def test_news_with_nothing_to_cluster_is_enriched_and_gets_a_model_later(
+    bench, profile, news, titles
+):
     bench.load(profile=profile(live={"fit_after": 20}))
     bench.push(*(APPLE | {"id": n, "title": title} for n, title in enumerate(titles)))
+    with pytest.raises(InputError, match="too few articles that are alike"):
+        bench.work()
     bench.work()
-    assert {article.topic for article in held(bench).values()} == {-1}
-    with bench.store.database.connect() as db:
-        assert collection.existing(db, "wire").model
-        assert not db.scalar(sa.select(schema.jobs.c.error).where(schema.jobs.c.failures > 0))
+    assert {(article.enriched, article.topic) for article in held(bench).values()} == {(True, None)}
+    bench.push(*news[:100])
+    bench.work()
+    assert len({article.topic for article in held(bench).values()}) > 3
 
 
 def test_point_in_time_reads_a_collection_as_it_was_first_told(bench, news, profile, generated):

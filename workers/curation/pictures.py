@@ -83,7 +83,8 @@ def attention_chart(attention: pd.DataFrame, labels: "pd.Series[str]") -> str:
         y = Scale(0, max(own["attention"].max(), 1e-9), 84, 24)
         points = list(zip(map(x, days[own.index]), map(y, own["attention"]), strict=True))
         panels.append({"label": f"{topic}: {label}", "peak": y.high, "points": points})
-    ends = [f"{period:%Y-%m-%d}" for period in periods.iloc[[0, -1]]]
+    form = "%b %Y" if (periods.dt.day == 1).all() else "%Y-%m-%d"
+    ends = [f"{period:{form}}" for period in periods.iloc[[0, -1]]]
     return render("attention.svg", panels=panels, ends=ends)
 
 

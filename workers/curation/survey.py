@@ -32,7 +32,7 @@ class Survey:
         model, (counts, headlines) = self.model, counted([articles])
         vectors = model.space.vectors(counts)
         shares = model.shares(vectors)
-        parts = np.where(shares.any(1), shares.argmax(1), -1)
+        parts = model.largest(shares)
         shares = shares @ (self.topic_of_part[:, None] == np.arange(len(self.topics)))
         found = pd.DataFrame(
             {

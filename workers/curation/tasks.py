@@ -8,18 +8,14 @@ from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.messages import (
     AdoptTopics,
-    CatchUp,
     CompareTopics,
     EditTopics,
     ExploreTopics,
-    Message,
     SampleCollection,
 )
-from nia.contracts.topics import Method, ModelVersion, NewTopic
 from nia.infra import collection, funnel
-from nia.infra.database import now
 from nia.infra.ledger import Outcome
-from nia.infra.schema import articles, assignments, collections, entries, model_versions, runs
+from nia.infra.schema import articles, entries
 from nia.infra.store import Run, Store, records
 from nia.infra.tables.writer import write_table
 from nia.infra.tasks import handles
@@ -27,12 +23,11 @@ from nia.infra.views import render
 from nia.workers.curation import lineage, pictures
 from nia.workers.curation.atlas import atlas
 from nia.workers.curation.survey import Survey
+from nia.workers.curation.versions import adopted, history
 from nia.workers.news.corpus import MOST_LEARNT, kept, repeated
 from nia.workers.topics import stored
 
 VERSION = 1
-VERSIONS_ASSIGNED = 3
-"""An older model's assignments are deleted, and are made again if it is ever brought back."""
 
 
 @handles(SampleCollection)
@@ -52,36 +47,45 @@ def sample_collection(job: SampleCollection, store: Store) -> Outcome:
 def adopt_topics(job: AdoptTopics, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.topics and run.study.news
-    past, key = _history(run, store), run.pins["topics"]
+    if not store.product(key := run.pins["topics"])["ids"]:
+        raise InputError(
+            f"{run.collection} has too few articles that are alike to find a topic. Add news, or "
+            "lower min_size."
+        )
+    past, counts = history(run, store), stored.learning_counts(run, store)[1]
     old = _curated(store, past[-1].model) if past else None
+    named = store.product(past[-1].model)["named"] if past else []
     next_id = 1 + max((topic.topic for version in past for topic in version.new), default=-1)
-    counts, method = stored.learning_counts(run, store)[1], run.study.topics.settings
-    curated = lineage.continued(_curated(store, key), old, counts, next_id, set(method.seeds))
-    change = f"fitted on {counts.body.shape[0]:,} articles"
-    change += f", through {run.study.news.last}" if run.study.news.last else ""
-    facts = {"tried": run.pins.get("tried", []), "words": curated[0].space.spelt(counts)}
-    facts["words"] = store.artefacts.put(" ".join(facts["words"]).encode())
-    return _adopted(job, store, past, stored.product(store, *curated, **facts), method, change)
+    model, table = lineage.continued(_curated(store, key), old, counts, next_id, named)
+    product = stored.product(
+        store,
+        model,
+        table,
+        named=named,
+        tried=[{"topics": row["topics"], "c_v": row["c_v"]} for row in run.pins.get("tried", ())],
+        words=store.artefacts.put(" ".join(model.space.spelt(counts)).encode()),
+    )
+    through = run.study.news.last
+    change = f"fitted on {counts.body.shape[0]:,} articles" + f", through {through}" * bool(through)
+    method = run.study.topics.settings
+    return adopted(job, store, past, product, change=change, method=method, through=through)
 
 
 @handles(EditTopics)
 def edit_topics(job: EditTopics, store: Store) -> Outcome:
     run = store.run(job.run)
-    past, edit = _history(run, store), run.request.edit
+    past, edit = history(run, store), run.request.edit
     assert edit
-    if edit.back_to is not None:
-        if not 1 <= edit.back_to <= len(past):
-            raise InputError(f"There is no version {edit.back_to}. See `nia topics history`.")
-        earlier, change = past[edit.back_to - 1], f"rolled back to version {edit.back_to}"
-        return _adopted(job, store, past, store.product(earlier.model), earlier.method, change)
-    latest = past[-1]
-    changed = stored.product(store, *lineage.edited(_curated(store, latest.model), edit))
-    change = (
-        f"renamed {edit.rename[0]}"
-        if edit.rename
-        else f"merged {list(edit.merge[1:])} into {edit.merge[0]}"
-    )
-    return _adopted(job, store, past, store.product(latest.model) | changed, latest.method, change)
+    if edit.back_to is not None and not 1 <= edit.back_to <= len(past):
+        raise InputError(f"There is no version {edit.back_to}. See `nia topics history`.")
+    base = past[(edit.back_to or 0) - 1]
+    product = store.product(base.model)
+    if not edit.back_to:
+        named = sorted({*product["named"], *(edit.rename or ())[:1]})
+        changed = lineage.edited(_curated(store, base.model), edit)
+        product |= stored.product(store, *changed, named=named)
+    said = {"change": str(edit), "method": base.method, "through": base.through}
+    return adopted(job, store, past, product, **said)
 
 
 @handles(ExploreTopics)
@@ -117,12 +121,17 @@ def explore_topics(job: ExploreTopics, store: Store) -> Outcome:
     tables, figures, topics = atlas(survey, stored.table_of(store, model), linked, words)
     for name in {"typical", "proportions"} & set(tables):
         tables[name] = named.merge(tables[name], "right", "revision").drop(columns="revision")
-    version = next(v for v in reversed(_history(run, store)) if v.model == model)
+    version = next(v for v in reversed(history(run, store)) if v.model == model)
     if facts["tried"]:
         tried = pd.DataFrame(facts["tried"]).assign(series=version.method.method)
         figures["coherence"] = pictures.coherence_chart(tried)
     page = render(
-        "atlas.html", version=version, articles=len(named), figures=figures, topics=topics
+        "atlas.html",
+        version=version,
+        articles=len(named),
+        outside=len(named) - tables["topics"]["size"].sum(),
+        figures=figures,
+        topics=topics,
     )
     pins = _outputs(store, tables, figures, page)
     return Outcome(products={key: pins}, pins=pins)
@@ -135,9 +144,14 @@ def compare_topics(job: CompareTopics, store: Store) -> Outcome:
     for at, (method, key) in enumerate(
         zip(run.request.methods, run.pins["candidates"], strict=True)
     ):
-        row = {"method": str(method), "series": str(method.model_copy(update={"count": ()}))}
+        row: dict[str, Any] = {
+            "method": str(method),
+            "series": str(method.model_copy(update={"count": ()})),
+        }
         if key in scores:
             row |= scores[key] | {"seconds": store.product(key)["seconds"]}
+            words = stored.table_of(store, key)["words"][1:]
+            row["sample"] = words.iloc[:: max(len(words) // 8, 1)].head(8).tolist()
         rows.append(row | {"problem": run.pins.get(f"unfit.{at}", "")})
     found = pd.DataFrame(rows).astype(dict.fromkeys(("c_v", "u_mass", "npmi", "diversity"), float))
     figures = {"coherence": pictures.coherence_chart(found)}
@@ -160,62 +174,10 @@ def compare_topics(job: CompareTopics, store: Store) -> Outcome:
     )
 
 
-def _adopted(
-    job: Message,
-    store: Store,
-    past: list[ModelVersion],
-    product: dict[str, Any],
-    method: Method,
-    change: str,
-) -> Outcome:
-    """Make it the collection's model. Live batches take it up as they are announced."""
-    name, key = (
-        store.run(job.run).collection,
-        fingerprint("curated", product["model"], product["table"]),
-    )
-    table = store.artefacts.get_frame(product["table"])
-    seen = {-1} | {topic.topic for version in past for topic in version.new}
-    version = ModelVersion(
-        collection=name,
-        version=len(past) + 1,
-        created=now(),
-        change=change,
-        model=key,
-        method=method,
-        topics=len(product["ids"]),
-        new=[NewTopic(**row) for row in records(table[~table["topic"].isin(seen)])],
-        retired=sorted(
-            set(store.product(past[-1].model)["ids"] if past else ()) - set(product["ids"])
-        ),
-    )
-
-    def adopt(db: sa.Connection) -> Outcome:
-        if collection.history(db, name, last=1) != past[-1:]:  # another change came first
-            return Outcome(jobs=[job])
-        if not past or (past[-1].model, past[-1].method) != (key, method):
-            db.execute(
-                model_versions.insert().values(collection=name, record=version.model_dump_json())
-            )
-            db.execute(collections.update().filter_by(name=name).values(model=key))
-        # A study that is running may have pinned an old model.
-        if db.scalar(sa.select(sa.func.count()).where(runs.c.state == "running")) == 1:
-            keys = [v.model for v in (*past, version)]
-            old = set(keys[:-VERSIONS_ASSIGNED]) - set(keys[-VERSIONS_ASSIGNED:])
-            db.execute(assignments.delete().where(assignments.c.key.in_(old)))
-        return Outcome(jobs=[CatchUp(run=collection.existing(db, name).run)])
-
-    return Outcome(products={key: product}, change=adopt)
-
-
 def _held(run: Run, *columns: str) -> funnel.Query:
     assert run.request.snapshot
     held = collection.held(run.collection, run.request.snapshot.through)
     return sa.select(*articles.c[columns]).join_from(entries, articles).where(held)
-
-
-def _history(run: Run, store: Store) -> list[ModelVersion]:
-    with store.database.connect() as db:
-        return collection.history(db, run.collection)
 
 
 def _curated(store: Store, key: str) -> lineage.Curated:

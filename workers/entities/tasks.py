@@ -44,6 +44,7 @@ def plan_mentions(job: PlanMentions, store: Store) -> Outcome:
         if unknown := [topic for topic in run.study.topics.ids if topic not in (-1, *known)]:
             raise InputError(
                 f"[topics] ids: there is no topic {unknown[0]} among the {len(known)} found. "
+                "A collection's may have been merged or retired. "
                 "Choose from `nia topics list`, or from topics.csv of a run without `ids`."
             )
     done = sa.select(linked.c.revision).filter_by(key=run.pins["mentions"])

@@ -87,6 +87,8 @@ def on_the_data(run: Run, tables: Tables) -> Iterator[str]:
     events, jumps = tables["events"], tables["jumps"]
     if run.study.topics and (tables["topics"]["topic"] < 0).all():
         yield "No topics were found: the news has too few articles that are alike."
+    if run.study.topics and run.study.topics.own_model and run.collection:
+        yield f"These topics were found for this run. Their ids are not those of {run.collection}."
     if pending := (events["status"] == "pending").sum():
         yield f"Pending until prices reach the end of their window: {pending:,}."
     for kind, wording in _LOSSES.items():

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nia.contracts.errors import InputError
+from nia.infra import settings
 from nia.workers.text.encoder import Vectors, encoder
 from nia.workers.text.models import BASE
 from nia.workers.text.sentences import story
@@ -30,8 +31,10 @@ def embedder(name: str | None) -> Embedder:
         ours = encoder(in_int8=True)
         encode, tokenizer, window = (lambda texts: ours(texts, 256)), ours.tokenizer, 256
     else:
+        import torch
         from sentence_transformers import SentenceTransformer
 
+        torch.set_num_threads(settings.cores())  # the gpu queue has one process
         try:
             model = SentenceTransformer(name)
         except (OSError, ValueError) as error:

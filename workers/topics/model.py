@@ -47,7 +47,13 @@ class TopicModel:
             return nearest(vectors, self.centroids)
         starts = range(0, vectors.shape[0], ARTICLES_AT_ONCE)
         shares = (self.shares(vectors[at : at + ARTICLES_AT_ONCE]) for at in starts)
-        return np.concatenate([np.where(some.any(1), some.argmax(1), -1) for some in shares])
+        return np.concatenate(list(map(self.largest, shares)))
+
+    def largest(self, shares: NDArray[np.float64]) -> Labels:
+        """Each article's largest part within its largest topic."""
+        is_same = self.ids[:, None] == self.ids
+        topic = (shares @ is_same).argmax(1) if is_same.sum() > len(self.ids) else shares.argmax(1)
+        return np.where(shares.any(1), (shares * is_same[topic]).argmax(1), -1)
 
     def shares(self, vectors: Matrix) -> NDArray[np.float64]:
         """How much of each article is each part's. They sum to one, or to zero if it has none."""

@@ -10,7 +10,9 @@ down_revision = "0002"
 def upgrade() -> None:
     op.execute("UPDATE runs SET state = 'failed', error = 'upgraded' WHERE state = 'running'")
     op.execute("UPDATE collections SET model = NULL, size_at_fit = NULL")
-    op.execute("DELETE FROM jobs WHERE task = 'topics.FitCollection'")
+    failed = "SELECT id FROM runs WHERE state = 'failed'"
+    op.execute(f"DELETE FROM jobs WHERE task = 'topics.FitCollection' OR run IN ({failed})")
+    op.execute("UPDATE standing SET collection = NULL")  # until its next run gives a new precedent
     op.add_column("collections", sa.Column("fit", sa.Integer(), nullable=True))
     op.create_table(
         "embeddings",

@@ -45,7 +45,7 @@ class Corpus:
         if (count := np.count_nonzero(np.diff(self.vectors.indptr))) < articles:
             raise InputError(
                 f"Too little news for {purpose}: it needs {articles:,} articles that share words, "
-                f'and there are {count:,}. Bring more, or use [topics] method = "fast".'
+                f"and there are {count:,}. Bring more, or use the method fast."
             )
 
 
