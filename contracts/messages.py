@@ -1,7 +1,7 @@
 """Every job that a worker takes. A message names its input, and never carries text or arrays."""
 
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, ClassVar, Literal, Self
 
 from nia.contracts.base import Contract
@@ -15,6 +15,8 @@ class Message(Contract):
     stage: ClassVar[str]
     needs: ClassVar[str]
     task: ClassVar[str]
+    silence: ClassVar[timedelta] = timedelta(0)
+    """How long compiled code may hold the interpreter, so that the job cannot renew its lease."""
 
     version: Literal[1] = 1
     run: int
@@ -112,6 +114,8 @@ class FitTopics(Message, stage="topics"):
 
 class FitNeuralTopics(FitTopics, stage="topics", needs="gpu"):
     """The same, for a method that imports torch."""
+
+    silence = timedelta(minutes=10)
 
 
 class ChooseTopics(Message, stage="topics"):

@@ -68,14 +68,14 @@ class Ledger:
     def claim(self, job: int, message: Message, delivery: str = "") -> Lease | None:
         """Take a job, unless this delivery is a repeat. Its batch may have grown meanwhile."""
         wanted = {"job": job, "its_run": message.run, "its_task": message.task}
-        times = {"started": now(), "due": now() + LEASE}
+        times = {"started": now(), "due": now() + LEASE + message.silence}
         with self.database.transaction(durable=False) as db:
             row = db.execute(_CLAIM, wanted | times | {"delivery": delivery}).first()
         return Lease(job, row.attempt, type(message).model_validate(row.message)) if row else None
 
     def renew(self, lease: Lease) -> None:
         with self.database.transaction(durable=False) as db:
-            db.execute(_WHILE_HELD, _holder(lease) | {"due": now() + LEASE})
+            db.execute(_WHILE_HELD, _holder(lease) | {"due": now() + LEASE + lease.message.silence})
 
     def complete(self, lease: Lease, outcome: Outcome) -> list[Job]:
         """Commit an outcome whole, and only if this attempt still owns the job."""

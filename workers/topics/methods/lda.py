@@ -31,7 +31,8 @@ def _sampled(corpus: Corpus, count: int, passes: int) -> NDArray[np.floating]:
     )
     for columns in filter(len, np.split(bags.indices, bags.indptr[1:-1])):
         model.add_doc(list(map(str, columns.tolist())))
-    model.train(passes, workers=1)
+    for _ in range(passes):  # it holds the interpreter, and between passes the job renews its lease
+        model.train(1, workers=1)
     weights = np.empty((count, bags.shape[1]), np.float32)
     for topic, row in enumerate(weights):
         own = model.get_topic_word_dist(topic)
