@@ -183,7 +183,7 @@ def test_a_url_that_would_be_misread_is_refused_without_its_password(tmp_path, s
 def test_a_new_topic_model_is_told_on_its_own_stream(site, generated):
     (profile := generated.parent / "quiet.toml").write_text("live.sentiment = false")
     site.nia("import", generated / "news.csv", "--collection", "told", "--profile", profile)
-    ((_, fields),) = wait_until(lambda: site.redis.xrange("nia:topics"), 30)
+    ((_, fields),) = wait_until(lambda: site.redis().xrange("nia:topics"), 30)
     version = json.loads(*fields.values())
     assert version["collection"] == "told" and len(version["new"]) == version["topics"] > 5
 
