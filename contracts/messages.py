@@ -232,7 +232,7 @@ class MeasureImpact(Message, stage="impact"):
 
 
 class ExplainImpact(Message, stage="impact"):
-    """Find where the result comes from, and try it on other dates, models and horizons."""
+    """Find where the result comes from, and try it on other dates and models."""
 
 
 class ScanImpact(Message, stage="impact"):

@@ -9,7 +9,7 @@ from nia.contracts.base import Contract
 from nia.contracts.fields import AnyCase, NotEmpty, OneOrMany, Text
 
 COUNTS = {"lda": (20, 50, 100, 200), "nmf": (50,)}
-_TAKEN_BY = {
+TAKEN_BY = {
     "count": ("lda", "nmf"),
     "passes": ("lda", "nmf"),
     "engine": ("lda",),
@@ -54,7 +54,7 @@ class Method(Contract):
 
     @model_validator(mode="after")
     def _each_key_applies(self) -> Self:
-        for key, methods in _TAKEN_BY.items():
+        for key, methods in TAKEN_BY.items():
             if (
                 self.method not in methods
                 and getattr(self, key) != Method.model_fields[key].default

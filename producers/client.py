@@ -1,6 +1,5 @@
 """Run a study or a scan from Python."""
 
-import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -50,16 +49,10 @@ class Result:
     def __getattr__(self, name: str) -> "pd.DataFrame":
         if name not in TABLES or f"{name}.csv" not in self.files:
             raise AttributeError(f"This result has no table named {name}.")
-        import pandas as pd
+        from nia.infra.tables.writer import read_back
 
-        from nia.infra.tables.writer import without_guards
-
-        content = io.BytesIO(self.files[f"{name}.csv"])
-        # "NA" and "0700" are tickers.
-        types = dict.fromkeys(_TEXT_COLUMNS, "str")
-        frame = without_guards(
-            pd.read_csv(content, dtype=types, keep_default_na=False, na_values="")
-        )
+        types = dict.fromkeys(_TEXT_COLUMNS, "str")  # "0700" is a ticker
+        frame = read_back(self.files[f"{name}.csv"], dtype=types, na_values="")
         setattr(self, name, frame)
         return frame
 

@@ -93,8 +93,7 @@ def _matching(folder: Path, pattern: str, key: str) -> list[str]:
 
 
 def explain(error: ErrorDetails) -> str:
-    path = [part for part in error["loc"] if isinstance(part, str)]
-    place = path[:2]
+    place = [part for part in error["loc"] if isinstance(part, str)][:2]
     section = _section(place[0]) if place else None
     where = " ".join([f"[{place[0]}]", *place[1:]] if section else place[:1])
     if "exclude_dates" in place and error["type"] in ("extra_forbidden", "missing"):

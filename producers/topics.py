@@ -1,6 +1,5 @@
 """A collection's topics: fit, list, explore, compare and curate them."""
 
-import io
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from pathlib import Path
@@ -13,7 +12,7 @@ from nia.contracts.errors import InputError, RunError
 from nia.contracts.requests import StudyRequest
 from nia.contracts.stream import collection_name
 from nia.contracts.study import News, Topics
-from nia.contracts.topics import Edit, Method, ModelVersion
+from nia.contracts.topics import TAKEN_BY, Edit, Method, ModelVersion
 from nia.infra import collection
 from nia.infra.collection import Collection
 from nia.infra.ledger import enqueue
@@ -82,8 +81,8 @@ def compare(
     """Of `view`, `count`, `encoder` and `tokens` in `options`, each method takes its own."""
     grid: list[Method] = []
     for method in dict.fromkeys(map(str.lower, methods or (IN_THE_PAPER if paper else COMPARED))):
-        is_neural = _checked(Method, {"method": method}).is_neural
-        own = {"view", *("encoder", "tokens") * is_neural, *("count",) * (method in ("lda", "nmf"))}
+        known = _checked(Method, {"method": method}).method
+        own = {"view", *(key for key in ("count", "encoder", "tokens") if known in TAKEN_BY[key])}
         given = {"method": method} | {key: value for key, value in options.items() if key in own}
         each: list[dict[str, Any]] = [{}]
         if paper and method == "lda":
@@ -125,13 +124,9 @@ def history(name: str, store: Store | None = None) -> list[ModelVersion]:
 
 
 def table(files: Mapping[str, bytes], name: str) -> "pd.DataFrame":
-    import pandas as pd
+    from nia.infra.tables.writer import read_back
 
-    from nia.infra.tables.writer import without_guards
-
-    return without_guards(
-        pd.read_csv(io.BytesIO(files[f"{name}.csv"]), dtype="str", keep_default_na=False)
-    )
+    return read_back(files[f"{name}.csv"], dtype="str")
 
 
 Asking = Callable[[sa.Connection, Collection], StudyRequest]

@@ -48,8 +48,9 @@ def _quoted(cells: "pd.Series[str]") -> "pd.Series[str]":
     return cells.mask(cells.str.contains(_SPECIAL), '"' + cells.str.replace('"', '""') + '"')
 
 
-def without_guards(frame: pd.DataFrame) -> pd.DataFrame:
-    """A CSV file of ours, read back, less the apostrophes that were put before formulas."""
+def read_back(content: bytes, **options: Any) -> pd.DataFrame:
+    """A CSV file of ours, less the apostrophes that were put before formulas. "NA" stays text."""
+    frame: pd.DataFrame = pd.read_csv(io.BytesIO(content), keep_default_na=False, **options)
     return frame.replace(rf"^'(?={_FORMULA[1:]})", "", regex=True)
 
 

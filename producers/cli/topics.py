@@ -72,7 +72,7 @@ def list_topics(
 
     found = topics.listed(name, search)
     if found.empty:
-        print("No topic has those words." if search else f"The model of {name} found no topics.")
+        print("No topic has those words.")
     else:
         terminal.show_rows(["Id", "Label", "Articles", "Words"], found.to_numpy().tolist())
 

@@ -1,10 +1,8 @@
 import json
-import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 import pytest
+from rig.command import nia
 
 OUTPUTS = {
     "topics": "topic label size words selected",
@@ -15,11 +13,6 @@ OUTPUTS = {
     "cars": "ticker day0 start end car alpha beta articles",
     "windows": "start end n mcar median ci_low ci_high p_value p_adjusted",
 }
-
-
-def nia(*arguments):
-    command = [Path(sys.executable).with_name("nia"), *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300)
 
 
 def test_the_demo_finds_the_planted_effect_and_not_the_other(workers, tmp_path):

@@ -1,15 +1,11 @@
 """`nia topics`, as it is typed."""
 
-import subprocess
-import sys
-from pathlib import Path
-
 import pandas as pd
+from rig import command
 
 
 def nia(*arguments, status=0):
-    command = [Path(sys.executable).with_name("nia"), *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    done = command.nia(*arguments)
     assert done.returncode == status and "Traceback" not in done.stderr, done.stderr
     return done.stderr if status else done.stdout
 

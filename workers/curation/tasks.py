@@ -15,9 +15,9 @@ from nia.contracts.messages import (
 )
 from nia.infra import collection, funnel
 from nia.infra.ledger import Outcome
+from nia.infra.outputs import output_pins
 from nia.infra.schema import articles, entries
 from nia.infra.store import Run, Store, records
-from nia.infra.tables.writer import write_table
 from nia.infra.tasks import handles
 from nia.infra.views import render
 from nia.workers.curation import lineage, pictures
@@ -187,7 +187,5 @@ def _curated(store: Store, key: str) -> lineage.Curated:
 def _outputs(
     store: Store, tables: dict[str, pd.DataFrame], figures: dict[str, str], page: str
 ) -> dict[str, str]:
-    files = {f"{name}.csv": write_table(".csv", table) for name, table in tables.items()}
-    files |= {f"{name}.svg": figure.encode() for name, figure in figures.items()}
-    files["report.html"] = page.encode()
-    return {f"outputs.{name}": store.artefacts.put(content) for name, content in files.items()}
+    files = {f"{name}.svg": figure for name, figure in figures.items()}
+    return output_pins(store, tables, files | {"report.html": page})

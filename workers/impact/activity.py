@@ -32,7 +32,7 @@ def activity(fit: Fit, used: pd.DataFrame) -> pd.DataFrame:
             total(values, fit.events, impact.estimation)
             for values in (np.where(is_traded, logs, 0).astype(float), is_traded)
         )
-        means = sums / np.where(2 * count >= fit.residuals.shape[1], count, np.nan)
+        means = sums / np.where(count >= impact.fewest_days, count, np.nan)
         measures["volume"] = means, daily(logs, fit.events, impact.span, np.nan)
     rows = []
     for measure, (level, days) in measures.items():

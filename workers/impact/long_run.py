@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from nia.contracts.study import FACTORS, Impact
+from nia.contracts.study import Impact
 from nia.workers.impact.headline import mean_test
 from nia.workers.impact.models import MODELS
 from nia.workers.impact.regression import newey_west
@@ -26,9 +26,7 @@ def long_run(panel: Panel, events: Events, impact: Impact) -> dict[str, pd.DataF
         row = {"horizon": horizon, "n": len(bhars), "bhar": mean_test(bhars).mcar}
         row["median"] = pd.Series(bhars).median()
         row["skewness_adjusted_t"], row["p_bhar"] = skewness_adjusted(bhars)
-        days = portfolio(
-            panel, events, horizon, impact.model if impact.model in FACTORS else "market"
-        )
+        days = portfolio(panel, events, horizon, impact.model if impact.factors else "market")
         row["days"] = len(days)
         if len(days) >= FEWEST_DAYS:
             terms = days.drop(columns=["date", "firms", "return"])

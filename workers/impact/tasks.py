@@ -72,11 +72,12 @@ def explain_impact(job: ExplainImpact, store: Store) -> Outcome:
     known = features.describe(events, fit, own)
     usual = known.filter(features.REGRESSED).dropna(axis=1, how="all")
     stories = events[(events["reason"] == SET_APART) & (events["firm"] >= 0)]
-    apart = located(stories.drop_duplicates(["firm", "session"]))
-    moves = of_all(fit_events(fit.panel, apart, fit.impact), fit.impact.windows[0])
     groups = explanation.by_group(fit, features.groupings(known, wanted))
-    if moves.n:
-        groups.loc[len(groups)] = {"by": "story", "group": explanation.APART, **moves._asdict()}
+    if len(stories):  # a fit goes over the whole panel, however few its events
+        apart = located(stories.drop_duplicates(["firm", "session"]))
+        moves = of_all(fit_events(fit.panel, apart, fit.impact), fit.impact.windows[0])
+        if moves.n:
+            groups.loc[len(groups)] = {"by": "story", "group": explanation.APART, **moves._asdict()}
     regression, caveat = regress(fit, used, usual if wanted is None else known[[*wanted]])
     tables = {
         "groups": groups,

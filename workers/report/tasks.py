@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
@@ -6,10 +7,10 @@ from nia.contracts.results import TABLES, Precedent, Summary
 from nia.contracts.stream import PastImpact
 from nia.infra.database import now
 from nia.infra.ledger import Outcome
+from nia.infra.outputs import output_pins
 from nia.infra.progress import progress
 from nia.infra.schema import jobs
 from nia.infra.store import Run, Store, records
-from nia.infra.tables.writer import write_table
 from nia.infra.tasks import handles
 from nia.infra.views import render
 from nia.workers.report import notes, paper
@@ -43,11 +44,11 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
     )
     shown, figures = exhibits(tables), study_figures(tables)
     cars = store.artefacts.get_arrays(run.pins["cars"])["cars"][:, 0]
-    files = {f"{name}.svg": figure for name, figure in figures.items()}
+    files: dict[str, str | bytes] = {f"{name}.svg": figure for name, figure in figures.items()}
     files["report.html"] = report_page(summary, tables, cars, shown, figures)
     files["tables.tex"] = paper.latex(shown)
+    files["tables.xlsx"] = paper.workbook(tables)
     outputs = _outputs(store, summary, tables, files)
-    outputs["outputs.tables.xlsx"] = store.artefacts.put(paper.workbook(tables))
     precedent = (
         _precedent(run, summary, tables).model_dump_json(by_alias=True) if run.collection else ""
     )
@@ -56,7 +57,7 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
 
 @handles(WriteReturns)
 def write_returns(job: WriteReturns, store: Store) -> Outcome:
-    return Outcome(pins=_written(store, return_tables(store.run(job.run), store)))
+    return Outcome(pins=output_pins(store, return_tables(store.run(job.run), store), {}))
 
 
 @handles(WriteScan)
@@ -104,21 +105,11 @@ def _summary(run: Run, store: Store, **result: Any) -> Summary:
 
 
 def _outputs(
-    store: Store, summary: Summary, tables: Tables, files: dict[str, str]
+    store: Store, summary: Summary, tables: Tables, files: Mapping[str, str | bytes]
 ) -> dict[str, str]:
-    files = files | {"results.json": summary.model_dump_json(by_alias=True, indent=2)}
+    files = {**files, "results.json": summary.model_dump_json(by_alias=True, indent=2)}
     tables = tables | {"mentions": tables["mentions"].drop(columns="revision")}
-    pins = _written(store, {name: table for name, table in tables.items() if name in TABLES})
-    return pins | {
-        f"outputs.{name}": store.artefacts.put(text.encode()) for name, text in files.items()
-    }
-
-
-def _written(store: Store, tables: Tables) -> dict[str, str]:
-    return {
-        f"outputs.{name}.csv": store.artefacts.put(write_table(".csv", table))
-        for name, table in tables.items()
-    }
+    return output_pins(store, {name: tables[name] for name in tables if name in TABLES}, files)
 
 
 def _precedent(run: Run, summary: Summary, tables: Tables) -> Precedent:

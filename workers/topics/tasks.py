@@ -42,7 +42,7 @@ BATCH, EMBEDDED_AT_ONCE = 2000, 500
 @handles(PlanEmbeddings)
 def plan_embeddings(job: PlanEmbeddings, store: Store) -> Outcome:
     run = store.run(job.run)
-    method = next(method for method in run.request.methods if method.is_neural)
+    method = _neural_method(run)
     done = sa.select(embeddings.c.revision).filter_by(key=_embeddings_key(method))
     lacking = store.values(funnel.learnt_from(run).except_(done))
     return Outcome(jobs=EmbedArticles.covering(job.run, lacking, EMBEDDED_AT_ONCE))
@@ -50,7 +50,7 @@ def plan_embeddings(job: PlanEmbeddings, store: Store) -> Outcome:
 
 @handles(EmbedArticles)
 def embed_articles(job: EmbedArticles, store: Store) -> Outcome:
-    method = next(method for method in store.run(job.run).request.methods if method.is_neural)
+    method = _neural_method(store.run(job.run))
     start, key = time.monotonic(), _embeddings_key(method)
     articles = chain.from_iterable(funnel.texts(store, job.revisions))
     texts = [text_of(article.title, article.body, method.view) for article in articles]
@@ -183,6 +183,10 @@ def judge_about(job: JudgeAbout, store: Store) -> Outcome:
 def _matches(run: Run, revisions: Sequence[int], scores: about.Scores) -> list[dict[str, object]]:
     found = {"revision": revisions, "score": scores, "selected": scores >= about.CUT_OFF}
     return records(pd.DataFrame(found), key=run.pins["about"])
+
+
+def _neural_method(run: Run) -> Method:
+    return next(method for method in run.request.methods if method.is_neural)
 
 
 def _embeddings_key(method: Method) -> str:

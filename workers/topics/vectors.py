@@ -1,5 +1,7 @@
 """Operations on sparse vectors, one row an article or a topic."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import sparse
@@ -23,6 +25,11 @@ def scale_columns(matrix: Matrix, weights: NDArray[np.floating]) -> Matrix:
     return Matrix(
         (matrix.data * weights[matrix.indices], matrix.indices, matrix.indptr), matrix.shape
     )
+
+
+def columns_by_row(matrix: Matrix) -> Iterator[list[int]]:
+    """The columns of each row's entries, in their stored order."""
+    return (row.tolist() for row in np.split(matrix.indices, matrix.indptr[1:-1]))
 
 
 def unit_rows(matrix: Matrix) -> Matrix:

@@ -7,7 +7,13 @@ import pandas as pd
 
 from nia.workers.text.terms import Counts, Matrix, stem
 from nia.workers.topics.space import Space
-from nia.workers.topics.vectors import Labels, scale_columns, strongest, sum_by_group
+from nia.workers.topics.vectors import (
+    Labels,
+    columns_by_row,
+    scale_columns,
+    strongest,
+    sum_by_group,
+)
 
 
 def describe(
@@ -40,8 +46,7 @@ def describe(
 
 
 def _top(scores: Matrix) -> list[list[int]]:
-    best = strongest(scores, 10)
-    return [row.tolist() for row in np.split(best.indices, best.indptr[1:-1])]
+    return list(columns_by_row(strongest(scores, 10)))
 
 
 def _label(counts: Counts, ranked: list[int]) -> str:

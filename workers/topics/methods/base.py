@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from nia.contracts.errors import InputError
 from nia.workers.text.terms import Counts, Matrix
 from nia.workers.topics.space import Space
-from nia.workers.topics.vectors import Labels, strongest, sum_by_group, unit_rows
+from nia.workers.topics.vectors import Labels, columns_by_row, strongest, sum_by_group, unit_rows
 
 Embeddings = NDArray[np.float32]
 FEWEST_TO_EMBED = 50
+TERMS_A_CLUSTER = 60
+"""Of the centroid that stands for a cluster of embeddings."""
 WORDS_A_MIXTURE = 400
 """A topic's other words are left out. More makes assigning slower, and changes little."""
 
@@ -38,8 +40,8 @@ class Corpus:
 
     def bags(self) -> list[str]:
         """Each article's strongest words, for a library that wants texts."""
-        rows = np.split(self.vectors.indices, self.vectors.indptr[1:-1])
-        return [" ".join(self.words[column] for column in row.tolist()) for row in rows]
+        rows = columns_by_row(self.vectors)
+        return [" ".join(self.words[column] for column in row) for row in rows]
 
     def need(self, articles: int, purpose: str) -> None:
         if (count := np.count_nonzero(np.diff(self.vectors.indptr))) < articles:
@@ -69,5 +71,5 @@ def mixture(weights: NDArray[np.floating], prior: float, corpus: Corpus) -> Foun
     centroids = strongest(
         Matrix(chances * (chances > chances.min(1, keepdims=True))), WORDS_A_MIXTURE
     )
-    rows = np.split(centroids.indices, centroids.indptr[1:-1])
+    rows = columns_by_row(centroids)
     return Found(centroids, prior, [[corpus.words[column] for column in row[:10]] for row in rows])

@@ -5,9 +5,13 @@ from typing import Any
 import numpy as np
 
 from nia.contracts.topics import Method
-from nia.workers.topics.methods.base import FEWEST_TO_EMBED, Corpus, Found, centroids_of
-
-TERMS_A_TOPIC = 60
+from nia.workers.topics.methods.base import (
+    FEWEST_TO_EMBED,
+    TERMS_A_CLUSTER,
+    Corpus,
+    Found,
+    centroids_of,
+)
 
 
 def fit(corpus: Corpus, method: Method) -> Found:
@@ -38,4 +42,4 @@ def fit(corpus: Corpus, method: Method) -> Found:
     topics = np.array(model.fit_transform(corpus.bags(), corpus.embeddings())[0])
     chosen = map(model.get_topic, range(topics.max() + 1)) if method.diversity else ()
     words = [[word for word, _ in scored if word][:10] for scored in chosen]
-    return Found(centroids_of(corpus.vectors, topics, TERMS_A_TOPIC), words=words)
+    return Found(centroids_of(corpus.vectors, topics, TERMS_A_CLUSTER), words=words)

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from nia.contracts.topics import Method
 from nia.workers.text.terms import Matrix
 from nia.workers.topics.methods.base import Corpus, Found, mixture
-from nia.workers.topics.vectors import strongest
+from nia.workers.topics.vectors import columns_by_row, strongest
 
 TERMS_AN_ARTICLE = 64
 """Each counts once. Every word of every article takes ten times as long, for worse topics."""
@@ -29,8 +29,8 @@ def _sampled(corpus: Corpus, count: int, passes: int) -> NDArray[np.floating]:
         tomotopy.LDAModel(k=count, alpha=PRIOR, seed=0),
         strongest(corpus.vectors, TERMS_AN_ARTICLE),
     )
-    for columns in filter(len, np.split(bags.indices, bags.indptr[1:-1])):
-        model.add_doc(list(map(str, columns.tolist())))
+    for columns in filter(len, columns_by_row(bags)):
+        model.add_doc(list(map(str, columns)))
     for _ in range(passes):  # it holds the interpreter, and between passes the job renews its lease
         model.train(1, workers=1)
     weights = np.empty((count, bags.shape[1]), np.float32)

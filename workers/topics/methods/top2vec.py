@@ -4,9 +4,14 @@ import numpy as np
 
 from nia.contracts.errors import InputError
 from nia.contracts.topics import Method
-from nia.workers.topics.methods.base import FEWEST_TO_EMBED, Corpus, Embeddings, Found, centroids_of
-
-TERMS_A_TOPIC = 60
+from nia.workers.topics.methods.base import (
+    FEWEST_TO_EMBED,
+    TERMS_A_CLUSTER,
+    Corpus,
+    Embeddings,
+    Found,
+    centroids_of,
+)
 
 
 def fit(corpus: Corpus, method: Method) -> Found:
@@ -36,4 +41,4 @@ def fit(corpus: Corpus, method: Method) -> Found:
     except ValueError as error:  # how it meets a corpus with no dense area
         raise InputError(f"top2vec found no topics ({error}). Lower [topics] min_size.") from error
     # Its own words, the nearest in meaning, are near-synonyms that the articles seldom share.
-    return Found(centroids_of(corpus.vectors, np.asarray(model.doc_top), TERMS_A_TOPIC))
+    return Found(centroids_of(corpus.vectors, np.asarray(model.doc_top), TERMS_A_CLUSTER))
