@@ -1,6 +1,7 @@
 """Each topic method beside its own library. Run it on an idle machine.
 
-`python topics.py [2009] [2012] [coherence] [ids] [scale] [--no-peers]`
+`python topics.py [2009] [2012] [coherence] [ids] [scale] [--lda] [--no-peers]`; `--lda` leaves
+out the other methods.
 """
 
 import json
@@ -32,6 +33,8 @@ METHODS = {
     "bertopic, 256 tokens": 'method = "bertopic"\ntokens = 256',
     "lda": 'method = "lda"\ncount = 100',
 }
+if "--lda" in sys.argv:
+    METHODS = {"lda": METHODS["lda"]}
 
 
 def npmi(counts, topics):
@@ -93,9 +96,10 @@ def methods(folder, year):
         assigned = found.set_index("id")["topic"].reindex(articles["id"], fill_value=-1).to_numpy()
         words = table["words"].dropna().str.split(", ").tolist()
         show(name, seconds, assigned, words if name == "lda" else None)
-    if WITH_PEERS:
+    if WITH_PEERS and "fast" in METHODS:
         seconds, assigned = json.loads(peer("stock_topics", year)[1])
         show("stock BERTopic", seconds, np.array(assigned))
+    if WITH_PEERS:
         seconds, words = json.loads(peer("stock_lda", year)[1])
         show("scikit-learn's LDA", seconds, words=words)
 
@@ -139,7 +143,7 @@ def ids(folder):
 
 def scale(folder):
     articles = pd.concat(map(news, range(2008, 2013)), ignore_index=True)
-    for name in ("fast", "fast, kinds", "lda"):
+    for name in [name for name in METHODS if "bertopic" not in name]:
         tenth, whole = (studied(folder, articles[::step], METHODS[name], True) for step in (10, 1))
         print(
             f"{name}: {len(articles):,} articles in {whole[0]:.1f} s and {whole[1]:.1f} GB, "

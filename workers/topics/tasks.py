@@ -35,7 +35,7 @@ from nia.workers.topics.embeddings import embed, embedder, text_of
 from nia.workers.topics.fitting import fit_model
 from nia.workers.topics.reading import counted, encode_headlines, later_scores
 
-VERSION = 3
+VERSION = 4
 BATCH, EMBEDDED_AT_ONCE = 2000, 500
 
 

@@ -11,7 +11,8 @@ from nia.workers.topics.vectors import columns_by_row, strongest
 TERMS_AN_ARTICLE = 64
 """Each counts once. Every word of every article takes ten times as long, for worse topics."""
 PRIOR = 0.1
-PASSES = {"tomotopy": 100, "sklearn": 10}
+PASSES = {"tomotopy": 50, "sklearn": 10}
+"""Twice tomotopy's take twice as long, for .03 more c_v."""
 
 
 def fit(corpus: Corpus, method: Method) -> Found:
