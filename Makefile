@@ -21,7 +21,9 @@ wheel: .venv/installed
 
 benchmarks: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev,benchmarks]"
-	$(BIN)/python benchmarks/quality.py
+	$(BIN)/python benchmarks/about.py
+	$(BIN)/python benchmarks/linking.py
+	$(BIN)/python benchmarks/sentiment.py
 	$(BIN)/python benchmarks/topics.py
 	$(BIN)/python benchmarks/false_alarms.py
 	$(BIN)/python benchmarks/events.py

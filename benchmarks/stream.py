@@ -36,20 +36,20 @@ def tokens_read(articles):
     from nia.workers.entities import companies
     from nia.workers.entities.linker import Linker
     from nia.workers.entities.mentions import mentions_in
-    from nia.workers.sentiment.model import MAX_TOKENS, WEIGHTS
+    from nia.workers.sentiment.models.builtin import MAX_TOKENS, WEIGHTS
     from nia.workers.sentiment.passages import passages
     from nia.workers.text.encoder import encoder
 
     listed = read_table("built-in.csv", companies.DIRECTORY.read_bytes(), companies.LAYOUT)
     linker, texts = Linker(companies.read_companies(listed)), []
-    for article in articles:
-        title, body = article["title"], article["body"]
-        found = mentions_in(linker, title, body, pd.Timestamp(article["published"]))
-        spans = [(), *(mention.spans for mention in found if mention.relevance >= 50)]
-        texts += {text for own in spans for text, _ in passages(title, body, own)}
-    tokenizer = encoder(WEIGHTS).tokenizer
-    tokenizer.enable_truncation(MAX_TOKENS)
-    return sum(len(found.ids) for found in tokenizer.encode_batch_fast(texts)) / len(articles)
+    rows = list(
+        pd.DataFrame(articles).astype({"published": "M8[us, UTC]"}).assign(tickers="").itertuples()
+    )
+    for row, found in zip(rows, mentions_in(linker, rows), strict=True):
+        named = {mention.ticker: mention.spans for mention in found}
+        targets = ["", *(mention.ticker for mention in found if mention.relevance >= 50)]
+        texts += {p.hidden for own in targets for p in passages(row.title, row.body, named, own)}
+    return sum(map(len, encoder(WEIGHTS).tokens(texts, MAX_TOKENS))) / len(articles)
 
 
 def throughput(folder):

@@ -159,11 +159,23 @@ class AssignTopics(Batch, stage="topics"):
 
 
 class PlanMentions(Message, stage="entities"):
-    """Batch the selected articles that have not been linked."""
+    """Batch the articles that have not been linked."""
 
 
 class LinkArticles(Batch, stage="entities"):
     """Find the companies in these articles."""
+
+
+class FindChains(Message, stage="entities"):
+    """Find how new each story is for its company, and the first story of each follow-up."""
+
+
+class CheckModel(Message, stage="sentiment", needs="gpu"):
+    """Load a user's sentiment model, so that a mistake in it shows at once."""
+
+
+class CheckLightModel(CheckModel, stage="sentiment"):
+    """The same, for a model that needs no torch."""
 
 
 class PlanTones(Message, stage="sentiment"):
@@ -172,6 +184,10 @@ class PlanTones(Message, stage="sentiment"):
 
 class ScoreArticles(Batch, stage="sentiment", needs="gpu"):
     """Score these articles, and their tone toward each company."""
+
+
+class ScoreArticlesLightly(ScoreArticles, stage="sentiment"):
+    """The same, by a model that needs no torch."""
 
 
 class MatchStudies(Batch, stage="stream", needs="gpu"):
@@ -186,6 +202,8 @@ class CatchUp(Message, stage="stream"):
     """Enrich a page of the articles that were imported, or announced under other settings."""
 
     after: int = 0
+    linked: bool = False
+    """All are linked first, so that a story's novelty does not depend on the order of a file."""
 
 
 class ReadEvents(Message, stage="integration"):
@@ -261,5 +279,36 @@ class ScoreTexts(Message, stage="sentiment", needs="gpu"):
     part: str
 
 
+class ScoreTextsLightly(ScoreTexts, stage="sentiment"):
+    """The same, by a model that needs no torch."""
+
+
 class JoinScores(Message, stage="sentiment"):
     """Put the scored parts back into one file."""
+
+
+class TrainModel(Message, stage="sentiment"):
+    """Train a classical model on labelled texts."""
+
+
+class TrainTransformer(TrainModel, stage="sentiment", needs="gpu"):
+    """Fine-tune a transformer on them."""
+
+
+class PlanTrials(Message, stage="sentiment"):
+    """Split labelled texts into folds, and start a job for each model and fold."""
+
+
+class TryModel(Message, stage="sentiment"):
+    """Score a fold by one of the request's models, trained on the other folds if need be."""
+
+    model: int
+    fold: int
+
+
+class TryNeuralModel(TryModel, stage="sentiment", needs="gpu"):
+    """The same, for a model that needs torch."""
+
+
+class CompareModels(Message, stage="sentiment"):
+    """Write the measures of each model, with their intervals."""

@@ -5,17 +5,27 @@ the last one closes, the next step starts.
 """
 
 from nia.contracts import messages as m
-from nia.contracts.requests import ImportRequest, ScoreRequest, StudyRequest
-from nia.contracts.study import Live
+from nia.contracts.requests import (
+    CompareRequest,
+    ImportRequest,
+    Request,
+    ScoreRequest,
+    StudyRequest,
+    TrainRequest,
+)
 
 Plan = list[list[type[m.Message]]]
 
 
-def plan(request: StudyRequest | ScoreRequest) -> Plan:
+def plan(request: Request) -> Plan:
+    if isinstance(request, TrainRequest):
+        return [[m.TrainTransformer if request.recipe.base else m.TrainModel]]
+    if isinstance(request, CompareRequest):
+        return [[m.PlanTrials], [m.CompareModels]]
     if isinstance(request, ScoreRequest):
         return [[m.SplitTexts], [m.JoinScores]]
     if isinstance(request, ImportRequest):
-        return [[m.ReadCompanies], [m.ReadNews], [m.AddArticles]]
+        return [[m.ReadCompanies, *checks(request)], [m.ReadNews], [m.AddArticles]]
     study, methods = request.study, request.methods
     fitting: list[tuple[object, list[type[m.Message]]]] = [
         (any(method.is_neural for method in methods), [m.PlanEmbeddings]),
@@ -31,16 +41,21 @@ def plan(request: StudyRequest | ScoreRequest) -> Plan:
     }
     if request.purpose in curating:
         return curating[request.purpose]
+    # Any story may be the first of a chain, so all are linked, on the cores that a fit leaves idle.
+    # But where each article counts for every company, only the selected ones are.
+    everyone = study.entities.match == "all"
+    if study.topics and not everyone:
+        fitting[1][1].append(m.PlanMentions)
     steps: list[tuple[object, list[type[m.Message]]]] = [
         # Every file is read first, so that a mistake in one shows in seconds.
-        (True, [m.ReadCompanies if study.news else m.ReadEvents, m.ReadPrices]),
+        (True, [m.ReadCompanies if study.news else m.ReadEvents, m.ReadPrices, *checks(request)]),
         (request.factors, [m.ReadFactors]),
         (request.news, [m.ReadNews]),
         (study.news, [m.GatherCorpus]),
         *fitting,
         (study.topics, [m.PlanUnseen]),
-        (study.news, [m.PlanMentions]),
-        (study.sentiment, [m.PlanTones]),
+        (study.news and (everyone or not study.topics), [m.PlanMentions]),
+        (study.news, [m.FindChains, *[m.PlanTones] * bool(study.sentiment)]),
         (study.market.from_yahoo, [m.PlanFetches]),
         (True, [m.BuildEvents]),
         (study.impact.model == "garch", [m.PlanGarch]),
@@ -50,12 +65,23 @@ def plan(request: StudyRequest | ScoreRequest) -> Plan:
     return [step for wanted, step in steps if wanted]
 
 
-def chain(live: Live, *, has_model: bool, has_studies: bool) -> list[type[m.Batch]]:
+def checks(request: StudyRequest) -> list[type[m.Message]]:
+    """A user's own sentiment model is tried before any work that would wait for it."""
+    if request.scorer.kind == "built-in":
+        return []
+    return [m.CheckModel if request.scorer.is_neural else m.CheckLightModel]
+
+
+def scoring(request: StudyRequest) -> type[m.ScoreArticles]:
+    return m.ScoreArticles if request.scorer.is_neural else m.ScoreArticlesLightly
+
+
+def chain(profile: StudyRequest, *, has_model: bool, has_studies: bool) -> list[type[m.Batch]]:
     """The stages of a collection's articles. Each batch goes through them by itself."""
     stages: list[tuple[bool, type[m.Batch]]] = [
         (has_model, m.AssignTopics),
         (True, m.LinkArticles),
-        (live.sentiment, m.ScoreArticles),
+        (profile.study.live.sentiment, scoring(profile)),
         (has_studies, m.MatchStudies),
         (True, m.Announce),
     ]

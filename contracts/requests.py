@@ -3,7 +3,10 @@
 from functools import lru_cache
 from typing import Literal
 
+from pydantic import Field
+
 from nia.contracts.base import Contract
+from nia.contracts.sentiment import BUILT_IN, Labels, Reading, Recipe
 from nia.contracts.study import Study
 from nia.contracts.topics import Edit, Method
 
@@ -16,6 +19,20 @@ class Upload(Contract):
     """As the user wrote it: for messages, and for the format that its ending names."""
     key: str
     """In the artefact store: the SHA-256 of its content."""
+
+
+class Scorer(Contract):
+    """A sentiment model that is ready to use."""
+
+    name: str = BUILT_IN
+    kind: Literal["built-in", "lexicon", "classical", "transformer"] = "built-in"
+    files: tuple[Upload, ...] = ()
+    """Of its folder, or its word list. A transformer with none is on the Hugging Face hub."""
+    labels: Labels = ()
+
+    @property
+    def is_neural(self) -> bool:
+        return self.kind in ("built-in", "transformer")
 
 
 class Snapshot(Contract):
@@ -35,6 +52,7 @@ class StudyRequest(Contract):
     prices: tuple[Upload, ...] = ()
     factors: tuple[Upload, ...] = ()
     exclusions: Upload | None = None
+    scorer: Scorer = Scorer()
     snapshot: Snapshot | None = None
     purpose: Literal["study", "scan", "fit", "compare", "explore", "edit"] = "study"
     """The last four are of a collection's topics, and read no prices."""
@@ -57,7 +75,9 @@ class StudyRequest(Contract):
     @property
     def uploads(self) -> list[Upload]:
         single = self.companies, self.events, self.exclusions
-        return list(filter(None, (*self.news, *single, *self.prices, *self.factors)))
+        return list(
+            filter(None, (*self.news, *single, *self.prices, *self.factors, *self.scorer.files))
+        )
 
 
 parsed_request = lru_cache(64)(StudyRequest.model_validate_json)
@@ -72,3 +92,24 @@ class ScoreRequest(Contract):
     texts: Upload
     out: str
     """The output file's name, whose ending chooses its format."""
+    scorer: Scorer = Scorer()
+
+
+class TrainRequest(Contract):
+    labelled: tuple[Upload, ...]
+    reading: Reading
+    recipe: Recipe
+
+
+class CompareRequest(Contract):
+    labelled: tuple[Upload, ...]
+    reading: Reading
+    models: tuple[Recipe | Scorer, ...]
+    tests: tuple[Upload, ...] = ()
+    """To test on, in place of folds."""
+    folds: int = Field(default=5, ge=2, le=20)
+    once: bool = False
+    """Test on the first fold alone."""
+
+
+Request = StudyRequest | ScoreRequest | TrainRequest | CompareRequest

@@ -5,6 +5,7 @@ from datetime import date
 from enum import StrEnum
 
 from nia.contracts.base import Contract
+from nia.contracts.requests import Scorer
 from nia.contracts.stream import PastImpact
 from nia.contracts.study import Study
 
@@ -28,6 +29,7 @@ class Dropped(StrEnum):
 
     BAD_ROW = "bad row"
     UNKNOWN_EXCHANGE = "unknown exchange"
+    FOLLOW_UP = "follow-up"
     MERGED = "merged"
     NO_PRICES = "no prices"
     SHORT_HISTORY = "short history"
@@ -75,8 +77,9 @@ class Precedent(Contract):
 
     impact: PastImpact
     study: Study
-    companies: tuple[str, str]
-    """The name and the key of its company list."""
+    companies: tuple[str, ...]
+    """What its linker is made from."""
+    scorer: Scorer = Scorer()
     tickers: tuple[str, ...]
     """Those that it is limited to, if it is."""
     threshold: float | None

@@ -118,6 +118,11 @@ class Receipts(Contract):
 class Mention(Contract):
     ticker: str
     relevance: int
+    novelty: int | None = Field(
+        default=None, description="0 to 100, against the collection's earlier stories."
+    )
+    follows: str | None = Field(default=None, description="The id of the story that it follows up.")
+    why: str | None = Field(default=None, description="The reason for the link and its relevance.")
     sentiment: float | None = Field(
         default=None, description="The tone toward this company, -1 to 1."
     )

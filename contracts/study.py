@@ -17,6 +17,7 @@ from pydantic import (
 
 from nia.contracts.base import Contract
 from nia.contracts.fields import AnyCase, NotEmpty, OneOrMany, Text
+from nia.contracts.sentiment import BUILT_IN, Labels
 from nia.contracts.stream import Name
 from nia.contracts.topics import Method
 
@@ -109,6 +110,8 @@ class Entities(Contract):
     sector: Text | None = None
     match: Annotated[Literal["mentioned", "all"], AnyCase] = "mentioned"
     min_relevance: int = Field(default=50, ge=0, le=100)
+    min_novelty: int = Field(default=50, ge=0, le=100)
+    """A story under it is a follow-up."""
 
     @model_validator(mode="after")
     def _all_needs_a_list(self) -> Self:
@@ -118,6 +121,8 @@ class Entities(Contract):
 
 
 class Sentiment(Contract):
+    model: Text = BUILT_IN
+    labels: Labels = ()
     keep: Annotated[Literal["negative", "neutral", "positive"] | None, AnyCase] = None
     threshold: Annotated[Literal["mean"] | Annotated[float, Field(ge=-1, le=1)] | None, AnyCase] = (
         None

@@ -47,9 +47,7 @@ class Collection:
 
     def enriching(self, revisions: Sequence[int], *, live: bool) -> list[Message]:
         has_studies = live and bool(self.precedents)
-        first, *rest = chain(
-            self.profile.study.live, has_model=bool(self.model), has_studies=has_studies
-        )
+        first, *rest = chain(self.profile, has_model=bool(self.model), has_studies=has_studies)
         return first.covering(
             self.run,
             list(dict.fromkeys(revisions)),
@@ -167,9 +165,15 @@ def as_first_told(name: str, through: int) -> sa.ColumnElement[bool]:
     return (entries.c.collection == name) & (entries.c.id <= through) & (entries.c.edition == 1)
 
 
-def held(name: str, through: int | None = None) -> sa.ColumnElement[bool]:
-    """The entries that are a collection's articles: now, or once it had that entry."""
+def held(
+    name: str, through: int | None = None, *, by_revision: bool = False
+) -> sa.ColumnElement[bool]:
+    """The entries that are a collection's articles: now, or once it had that entry.
+
+    `by_revision` makes the database use the index of revisions, and not that of collections.
+    """
+    own = entries.c.collection + "" if by_revision else entries.c.collection
     latest: sa.ColumnElement[bool] = entries.c.superseded_by.is_(None)
     if through is not None:
         latest = (entries.c.id <= through) & (latest | (entries.c.superseded_by > through))
-    return (entries.c.collection == name) & (entries.c.kind != "retraction") & latest
+    return (own == name) & (entries.c.kind != "retraction") & latest

@@ -1,10 +1,12 @@
 """A study's filters, as queries. Each narrows the one before, by what the run has pinned."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from nia.contracts.results import Dropped
 from nia.infra.schema import articles, assignments, matches, members, mentions, tones
 from nia.infra.store import Run, Store
 
@@ -12,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Query = sa.Select[*tuple[Any, ...]]
+LONGEST_CHAIN = timedelta(days=7)
 IN_ORDER = (articles.c.published, articles.c.wording, articles.c.revision)
 
 
@@ -41,18 +44,20 @@ def on_topic(run: Run) -> Query:
     return chosen
 
 
-def pairs(run: Run, revisions: Sequence[int] | None = None) -> Query:
-    """The pairs of an article and a company that pass `[entities]`: the study's, or of these."""
+def passing(run: Run, *, by_ticker: bool = True) -> Query:
+    """The pairs of an article and a company that pass `[entities]`."""
     entities = run.study.entities
-    query = sa.select(mentions.c.revision, mentions.c.ticker, mentions.c.relevance).where(
-        mentions.c.key == run.pins["mentions"],
-        mentions.c.revision.in_(on_topic(run) if revisions is None else revisions),
-    )
-    if entities.match == "all":
-        return query
-    if run.pins["tickers"]:
+    query = sa.select(*mentions.c["revision", "ticker", "relevance"])
+    query = query.where(mentions.c.key == run.pins["mentions"])
+    if by_ticker and run.pins["tickers"]:
         query = query.where(mentions.c.ticker.in_(run.pins["tickers"]))
-    return query.where(mentions.c.relevance >= entities.min_relevance)
+    least = 0 if entities.match == "all" else entities.min_relevance
+    return query.where(mentions.c.relevance >= least)
+
+
+def pairs(run: Run, among: Sequence[int] | Query | None = None) -> Query:
+    """Those of the study's articles, or of these."""
+    return passing(run).where(mentions.c.revision.in_(on_topic(run) if among is None else among))
 
 
 def toned_pairs(run: Run) -> Query:
@@ -74,13 +79,16 @@ def toned_pairs(run: Run) -> Query:
         kept = tones.c.score < threshold if wanted.keep == "negative" else tones.c.score > threshold
     kept = sa.func.coalesce(kept, False, type_=sa.Boolean)
     return scored.join(articles, articles.c.revision == mentions.c.revision).add_columns(
-        *(tones.c.score.label("sentiment"), tones.c.label, kept.label("kept")),
+        *(mentions.c.why, tones.c.score.label("sentiment"), tones.c.label, kept.label("kept")),
         *(articles.c.id.label("article_id"), *articles.c["published", "date_only", "title"]),
     )
 
 
 def mentioned(run: Run, store: Store) -> "pd.DataFrame":
-    return store.frame(toned_pairs(run).order_by(*IN_ORDER, mentions.c.ticker))
+    found = store.frame(toned_pairs(run).order_by(*IN_ORDER, mentions.c.ticker))
+    return found.merge(
+        store.artefacts.get_frame(run.pins["chains"]), "left", ["revision", "ticker"]
+    )
 
 
 def candidates(run: Run, store: Store) -> "pd.DataFrame":
@@ -94,8 +102,25 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
     )
     found = found.merge(store.frame(topics), "left", "revision").astype({"topic": "Int64"})
     found = found.join(store.artefacts.get_frame(run.pins["sectors"]), "ticker")
-    described = ["article_id", "title", "sentiment", "tone", "relevance", "topic", "sector"]
-    return found[["ticker", "published", "date_only", *described]].assign(reason="")
+    described = ["article_id", "title", "sentiment", "tone", "relevance", "novelty", "first_story"]
+    columns = ["ticker", "published", "date_only", *described, "topic", "sector", "reason"]
+    return _dated_by_first_story(found, bool(run.study.point_in_time))[columns]
+
+
+def _dated_by_first_story(found: "pd.DataFrame", point_in_time: bool) -> "pd.DataFrame":
+    """Where that would date a story too far back, it is no event at all."""
+    is_late = found["published"] - found["first_published"] > LONGEST_CHAIN
+    dropped = found["first_story"].notna() & (is_late | point_in_time)
+    why = (
+        "its chain began over a week before"
+        if not point_in_time
+        else "point in time, only the first story counts"
+    )
+    return found.assign(
+        published=found["published"].where(dropped, found["first_published"]),
+        date_only=found["date_only"].where(dropped, found["first_date_only"]),
+        reason=dropped.map({True: Dropped.FOLLOW_UP.because(why), False: ""}).astype("str"),
+    )
 
 
 def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -> list[int]:
@@ -107,7 +132,7 @@ def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -
 
 def texts(store: Store, revisions: Sequence[int]) -> Iterator[list[Any]]:
     """These articles, in this order, a few thousand at a time."""
-    query = sa.select(*articles.c["revision", "published", "title", "body", "category"])
+    query = sa.select(*articles.c["revision", "published", "title", "body", "category", "tickers"])
     for start in range(0, len(revisions), 4000):
         batch = revisions[start : start + 4000]
         rows = {

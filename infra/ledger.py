@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from nia.contracts.base import fingerprint
 from nia.contracts.messages import MESSAGES, Batch, CatchUp, Message
 from nia.contracts.pipeline import plan
-from nia.contracts.requests import ScoreRequest, StudyRequest
+from nia.contracts.requests import Request
 from nia.infra.database import Database, Writes, insert_new, now
 from nia.infra.schema import collections, jobs, pins, products, runs
 
@@ -59,7 +59,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def submit(self, request: StudyRequest | ScoreRequest) -> tuple[int, list[Job]]:
+    def submit(self, request: Request) -> tuple[int, list[Job]]:
         """Start a run, or join the unfinished run of the same request."""
         with self.database.transaction() as db:
             run, first = open_run(db, request)
@@ -162,7 +162,7 @@ class Ledger:
         return row.state, row.error
 
 
-def open_run(db: sa.Connection, request: StudyRequest | ScoreRequest) -> tuple[int, list[Message]]:
+def open_run(db: sa.Connection, request: Request) -> tuple[int, list[Message]]:
     """The run, and the messages that its opener must enqueue in this transaction."""
     text = request.model_dump_json(by_alias=True)
     key = fingerprint(version("nia"), text)

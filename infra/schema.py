@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0003"
+REVISION = "0004"
 """The newest migration. A store that is already there opens without importing Alembic."""
 
 
@@ -143,6 +143,11 @@ mentions = sa.Table(
     sa.Column("ticker", sa.String, primary_key=True),
     sa.Column("relevance", sa.Integer, nullable=False),
     sa.Column("spans", sa.JSON, nullable=False),  # offsets into the title, a newline and the body
+    sa.Column("why", sa.Text, nullable=False, server_default=""),
+    sa.Column(
+        "time", sa.BigInteger, nullable=False, server_default="0"
+    ),  # the article's, in seconds
+    sa.Index("ix_mentions_time", "key", "ticker", "time"),
 )
 
 tones = sa.Table(

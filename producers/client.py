@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nia.contracts.errors import InputError
-from nia.contracts.requests import ScoreRequest, StudyRequest
+from nia.contracts.requests import StudyRequest
 from nia.contracts.results import TABLES, Summary
 from nia.contracts.study import Study, Topics
 from nia.contracts.topics import Method
 from nia.infra.deployment import attached
-from nia.producers.outputs import check_table, prepare, write_all
+from nia.producers.outputs import prepare, write_all
 from nia.producers.scanning import unselective, write_studies
-from nia.producers.study_file import read_study, study_request, upload
+from nia.producers.study_file import read_study, study_request
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _TEXT_COLUMNS = (
     "id",
     "article_id",
+    "first_story",
     "articles",
     "ticker",
     "title",
@@ -94,17 +95,6 @@ def _result(
         started = work.submit(request.model_copy(update={"purpose": purpose}))
         work.complete(started, watch)
         return result_of(started, work.store, folder)
-
-
-def score_file(texts: Path, out: Path, *, watch: "Watcher | None" = None) -> int:
-    """Write `texts` to `out` with a `label` and a `score`, and return how many rows have one."""
-    check_table(out)
-    prepare([out], [texts])
-    with session() as work:
-        request = ScoreRequest(texts=upload(texts, str(texts), work.store.artefacts), out=out.name)
-        pins = work.complete(work.submit(request), watch)
-        out.write_bytes(work.store.artefacts.get(pins["output"]))
-    return int(pins["scored"])
 
 
 @contextmanager

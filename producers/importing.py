@@ -10,8 +10,9 @@ import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
 from nia.contracts.requests import ImportRequest, StudyRequest
+from nia.contracts.sentiment import BUILT_IN
 from nia.contracts.stream import collection_name
-from nia.contracts.study import Market, News, Profile, Study, Topics
+from nia.contracts.study import Market, News, Profile, Sentiment, Study, Topics
 from nia.infra import collection
 from nia.infra.artefacts import Artefacts
 from nia.infra.ledger import IS_POSTPONED, OPEN
@@ -19,7 +20,8 @@ from nia.infra.monitor import LIVE
 from nia.infra.schema import jobs
 from nia.producers.client import session
 from nia.producers.session import Session, Watcher
-from nia.producers.study_file import read_sections, study_request, upload
+from nia.producers.study_file import read_sections, study_request
+from nia.producers.uploads import upload
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +53,7 @@ def import_files(
             settings = found.profile if found else collection.default_profile(name)
         news = tuple(upload(file, str(file), artefacts) for file in dict.fromkeys(files))
         since = last_job(work)
-        request = ImportRequest(study=settings.study, companies=settings.companies, news=news)
+        request = ImportRequest.model_validate(dict(settings) | {"news": news})
         pins = work.complete(work.submit(request), watch)
         dead = catch_up(work, name, since, watch)
         size = collection.read(work.store.database, name).size
@@ -62,10 +64,14 @@ def import_files(
 
 def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> StudyRequest:
     """Just what bears on enrichment, so that a change to the rest is no change of profile."""
+    tone = given.sentiment or Sentiment()
     study = Study(
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
         topics=Topics(**dict(given.topics.settings)) if given.topics else None,
         entities=given.entities,
+        sentiment=Sentiment(model=tone.model, labels=tone.labels)
+        if tone.model != BUILT_IN
+        else None,
         market=Market(exchange=given.market.exchange),
         live=given.live,
     )

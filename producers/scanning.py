@@ -28,7 +28,8 @@ def unselective(study: Study, path: Path) -> Study:
     topics = study.topics or Topics()
     view = topics.view if "view" in topics.model_fields_set else "kinds"
     topics = topics.model_copy(update={"about": None, "ids": None, "view": view})
-    return study.model_copy(update={"topics": topics, "sentiment": Sentiment()})
+    tone = (study.sentiment or Sentiment()).model_copy(update={"keep": None, "threshold": None})
+    return study.model_copy(update={"topics": topics, "sentiment": tone})
 
 
 def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> None:
@@ -58,12 +59,15 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
         for key in set(keys) & set(shared.get(section, ())):
             if key != "prices" or not study.market.from_yahoo:
                 shared[section][key] = moved(shared[section][key])
+    tone = shared.get("sentiment", {})
+    if "model" in tone and (home / tone["model"]).exists():
+        tone["model"] = os.path.relpath((home / tone["model"]).resolve(), folder.resolve())
     files = {}
     for row in summary.ranking:
         own = {
             "name": f"{row['label']}: {row['tone']} news",
             "topics": shared["topics"] | {"ids": [row["topic"]]},
-            "sentiment": {"keep": row["tone"]},
+            "sentiment": tone | {"keep": row["tone"]},
         }
         files[f"topic-{row['topic']}-{row['tone']}.toml"] = tomli_w.dumps(shared | own).encode()
     for earlier in folder.glob("topic-*-*.toml"):  # its id may now be another topic's

@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
-from nia.contracts.requests import ScoreRequest, StudyRequest
+from nia.contracts.requests import Request
 from nia.infra.broker import Broker
 from nia.infra.deployment import Deployment
 from nia.infra.progress import StageProgress, progress
@@ -28,7 +28,7 @@ class Session:
         if deployment.is_new:
             self.store.ledger.release()
 
-    def submit(self, request: StudyRequest | ScoreRequest) -> int:
+    def submit(self, request: Request) -> int:
         try:
             self.broker.wait()
         finally:

@@ -10,10 +10,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from nia.contracts.errors import InputError
-from nia.contracts.requests import MAX_FILE_BYTES, StudyRequest, Upload
-from nia.contracts.study import Profile, Study
+from nia.contracts.requests import StudyRequest, Upload
+from nia.contracts.study import Profile, Sentiment, Study
 from nia.infra.artefacts import Artefacts
 from nia.infra.tables.text import decode
+from nia.producers.uploads import content_of, scorer, upload
 
 P = TypeVar("P", bound=Profile)
 
@@ -24,7 +25,7 @@ def read_study(path: Path) -> Study:
 
 def read_sections(path: Path, kind: type[P]) -> P:
     try:
-        return kind.model_validate(tomllib.loads(decode(_content(path))))
+        return kind.model_validate(tomllib.loads(decode(content_of(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. "
@@ -48,9 +49,10 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
             raise InputError(f"{key} names one file, but {pattern!r} matches {len(found)}.")
         return found[0]
 
-    excluded = study.impact.exclude_dates
+    excluded, tone = study.impact.exclude_dates, study.sentiment or Sentiment()
     return StudyRequest(
         study=study,
+        scorer=scorer(tone.model, tone.labels, folder, artefacts),
         factors=uploads("[market] factors", *study.market.factors),
         exclusions=one("[impact] exclude_dates", excluded if isinstance(excluded, str) else None),
         companies=one("[entities] companies", study.entities.companies),
@@ -58,19 +60,6 @@ def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequ
         prices=() if study.market.from_yahoo else uploads("[market] prices", *study.market.prices),
         news=uploads("[news] files", *study.news.files or ()) if study.news else (),
     )
-
-
-def upload(path: Path, name: str, artefacts: Artefacts) -> Upload:
-    return Upload(name=name, key=artefacts.put(_content(path)))
-
-
-def _content(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB. Split it.")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def _matching(folder: Path, pattern: str, key: str) -> list[str]:

@@ -174,14 +174,49 @@ def _parquet(name: str, content: bytes, layout: Layout) -> Table:
 
 
 def _jsonl(name: str, content: bytes, layout: Layout) -> Table:
-    records, problems = {}, {}
+    records = {}
     for row, line in enumerate(_lines(content), 1):
         if line.strip():
             try:
-                record = json.loads(line, strict=False).items()
-                records[row] = {key: None if cell is None else _cell(cell) for key, cell in record}
-            except (ValueError, AttributeError, RecursionError):
-                problems[row] = "the line is not one JSON object"
+                records[row] = json.loads(line, strict=False)
+            except (ValueError, RecursionError):
+                records[row] = None
+    return _of_objects(name, records, layout)
+
+
+def _json(name: str, content: bytes, layout: Layout) -> Table:
+    """A list of objects, alone or under one key; objects by number; or `fields` and `data`."""
+    try:
+        found = json.loads(decode(content), strict=False)
+    except (ValueError, RecursionError):
+        table = _jsonl(name, content, layout)  # pandas gives its lines this ending too
+        if table.frame.empty:
+            raise InputError(f"{name} is not valid JSON.") from None
+        return table
+    if isinstance(found, dict):
+        lists = {key: value for key, value in found.items() if isinstance(value, list)}
+        if "data" in lists and (header := lists.get("fields") or lists.get("columns")):
+            rows = lists["data"]
+            found = [
+                dict(zip(map(str, header), r, strict=False)) if type(r) is list else r for r in rows
+            ]
+        elif not layout.missing(found):
+            found = [found]
+        else:
+            found = max(lists.values(), key=len, default=list(found.values()))
+    return _of_objects(
+        name, dict(enumerate(found if isinstance(found, list) else [found], 1)), layout
+    )
+
+
+def _of_objects(name: str, given: Mapping[int, object], layout: Layout) -> Table:
+    records, problems = {}, {}
+    for row, record in given.items():
+        try:
+            cells = record.items()  # type: ignore[attr-defined]
+            records[row] = {key: None if cell is None else _cell(cell) for key, cell in cells}
+        except (AttributeError, RecursionError):
+            problems[row] = "it is not one JSON object"
     # Rows from different exports may name one column in different ways.
     named = {keys: layout.find(keys) for keys in set(map(tuple, records.values()))}
     rows = [{named[tuple(r)].get(k, k): v for k, v in r.items()} for r in records.values()]
@@ -248,6 +283,7 @@ FORMATS: dict[str, Callable[[str, bytes, Layout], Table]] = {
     ".csv": _csv,
     ".tsv": _csv,
     ".txt": _csv,
+    ".json": _json,
     ".jsonl": _jsonl,
     ".ndjson": _jsonl,
     ".parquet": _parquet,

@@ -1,4 +1,4 @@
-"""Commands that run studies and score texts."""
+"""Commands that run studies."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 app = typer.Typer()
-sentiment = typer.Typer(help="Score the tone of financial text.", no_args_is_help=True)
 standing = typer.Typer(help="Studies that `nia up` reruns on a timer.", no_args_is_help=True)
-app.add_typer(sentiment, name="sentiment")
 app.add_typer(standing, name="standing")
 OUT = Path("nia-out")
 StudyFile = Annotated[Path, typer.Argument(metavar="STUDY.toml")]
@@ -52,21 +50,6 @@ def demo(out: Folder = None) -> None:
         planted, control = write_demo(out / "generated")
         run(planted, out)
         run(control, out / "no-effect")
-
-
-@sentiment.command()
-def score(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="With `text` and, optionally, `target`.")
-    ],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv, .jsonl or .parquet file.")],
-) -> None:
-    """Add a `label`, and a `score` from -1 to 1, to each row of a file."""
-    from nia.producers import client, terminal
-
-    with terminal.progress() as watch:
-        count = client.score_file(file, out, watch=watch)
-    print(f"Scored {count:,} texts: {out}")
 
 
 @standing.command()

@@ -11,7 +11,7 @@ from nia.contracts.study import Topics
 from nia.infra import announcements, collection, tasks
 from nia.infra.articles import pushed
 from nia.producers.intake import Intake
-from nia.producers.study_file import upload
+from nia.producers.uploads import upload
 from nia.workers.app import app
 
 
@@ -54,7 +54,7 @@ class Bench:
     def load(self, *files, profile=None):
         profile = profile or collection.default_profile("wire")
         news = [upload(file, file.name, self.store.artefacts) for file in files]
-        pins = self.run(ImportRequest(study=profile.study, companies=profile.companies, news=news))
+        pins = self.run(ImportRequest(**dict(profile) | {"news": news}))
         return [page for name, page in pins.items() if name.startswith("added.")]
 
     def topics(self, purpose, method=None, **fields):

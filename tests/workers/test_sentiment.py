@@ -4,20 +4,43 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
-from nia.producers.client import score_file
-from nia.workers.sentiment import model
-from nia.workers.sentiment.model import WEIGHTS, score
+from nia.producers.sentiment import score_file
+from nia.workers.sentiment.models.base import tones
+from nia.workers.sentiment.models.builtin import WEIGHTS, BuiltIn
 from nia.workers.sentiment.passages import passages, text_passages
+from nia.workers.sentiment.texts import read_texts
 from nia.workers.text import conversion
 from nia.workers.text.encoder import Encoder, encoder
 
 
+def score(groups):
+    return tones(BuiltIn(), groups)
+
+
 def test_the_tone_differs_by_company():
     text = "Acme gains 5% while Borex falls 8%"
-    tones = score([text_passages(text, "Acme"), text_passages(text, "Borex")])
-    assert [tone.label for tone in tones] == ["positive", "negative"]
-    assert tones[0].score > 0.5 > -0.5 > tones[1].score
+    found = score([text_passages(text, "Acme"), text_passages(text, "Borex")])
+    assert [tone.label for tone in found] == ["positive", "negative"]
+    assert found[0].score > 0.5 > -0.5 > found[1].score
+
+
+NAMES = ["Apple Inc", "Wells Fargo", "Best Buy", "Boeing Co", "$TSLA", "Exxon Mobil Corp"]
+
+
+@given(st.permutations(NAMES), st.sampled_from([None, 0, 1]))
+def test_swapping_companies_does_not_change_a_score(names, target):
+    texts = [
+        (
+            "{} wins an order from {}, and {} loses it".format(*n),
+            "" if target is None else n[target],
+        )
+        for n in (NAMES, names)
+    ]
+    one, other = score(read_texts(texts))
+    assert one == other
 
 
 def test_the_model_reads_the_sentences_that_name_the_company():
@@ -26,10 +49,11 @@ def test_the_model_reads_the_sentences_that_name_the_company():
         "LONDON (Wire) - Oil rose. Mr. Li said Acme Inc. ( ACM.N ) lost. Gold fell.",
     )
     start = f"{title}\n{body}".index("Acme")
-    assert [text for text, _ in passages(title, body, [(start, start + 8)])] == [
-        "Mr. Li said [MASK]. lost."
+    named = {"ACM": [(start, start + 8)], "OIL": [(30, 33)]}
+    assert passages(title, body, named, "ACM") == [
+        ("Mr. Li said Acme Inc. ( ACM.N ) lost.", "Mr. Li said [MASK]. lost.", 3)
     ]
-    assert [text for text, _ in passages(title, body)] == [title, "Oil rose."]
+    assert [found.hidden for found in passages(title, body, named)] == [title, "Orion rose."]
 
 
 def test_a_target_far_into_a_long_text_is_still_read():
@@ -51,11 +75,12 @@ def in_floats(monkeypatch):
         return Encoder(WEIGHTS)
 
 
-def test_int8_gives_nearly_the_scores_of_floats(in_floats, generated, monkeypatch):
+def test_int8_gives_nearly_the_scores_of_floats(in_floats, generated):
     groups = [text_passages(text, "") for text in pd.read_csv(generated / "news.csv")["title"]]
     default = pd.DataFrame(score(groups))
-    monkeypatch.setattr(model, "encoder", lambda weights: in_floats)
-    exact = pd.DataFrame(score(groups))
+    model = BuiltIn()
+    model.encoder = in_floats
+    exact = pd.DataFrame(tones(model, groups))
     assert (default["label"] == exact["label"]).mean() > 0.95
     assert (default["score"] - exact["score"]).abs().mean() < 0.04
 

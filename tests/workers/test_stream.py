@@ -16,7 +16,7 @@ from nia.infra.database import Database, now
 from nia.infra.store import Store
 from nia.producers.client import request_for
 from nia.producers.study_file import upload
-from nia.workers.sentiment import tasks as sentiment
+from nia.workers.sentiment.tasks import articles as sentiment
 from nia.workers.topics import fitting
 
 APPLE = {"id": "a", "published": "2011-01-03T09:30:00-05:00", "title": "Apple Inc shares plunge"}
@@ -266,7 +266,7 @@ def test_an_import_is_enriched_even_if_its_topic_fit_fails(bench, generated, mon
 def test_a_fault_that_every_article_meets_does_not_dead_letter_the_feed(bench, monkeypatch):
     monkeypatch.setattr(ledger, "POSTPONED", timedelta(0))
     with monkeypatch.context() as patch:
-        patch.setattr(sentiment, "score", lambda groups: 1 / 0)
+        patch.setattr(sentiment, "tones", lambda *_: 1 / 0)
         bench.push(*(APPLE | {"id": n} for n in range(20)))
         bench.work()
     assert monitor.status(bench.store.database).dead_letters == ledger.MAX_DEAD_ARTICLES
@@ -289,12 +289,12 @@ def test_only_the_article_at_fault_is_dead_and_a_retry_announces_it(bench, monke
 
 
 def test_a_fault_outside_the_articles_postpones_them(bench, monkeypatch):
-    def offline(groups):
+    def offline(*_):
         raise RunError("no network")
 
     monkeypatch.setattr(ledger, "POSTPONED", timedelta(0))
     with monkeypatch.context() as patch:
-        patch.setattr(sentiment, "score", offline)
+        patch.setattr(sentiment, "tones", offline)
         bench.push(APPLE)
         for _ in range(2 * ledger.MAX_FAILURES):
             with pytest.raises(RunError):

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
@@ -17,6 +18,7 @@ LAYOUT = Layout(
     {
         "ticker": ("symbol", "ticker symbol", "stock symbol", "code"),
         "asx code": (),
+        "cik": ("cik str",),
         "name": ("company name", "company", "security", "security name", "title"),
         "sector": ("gics sector", "gics industry group", "industry"),
         "aliases": ("alias",),
@@ -36,14 +38,21 @@ class Company(Contract):
     valid_to: date = date.max
 
 
-def read_companies(table: Table) -> list[Company]:
-    """A ticker may have several rows: one for each name that it has had."""
+def read_companies(table: Table, wanted: Sequence[str] = ()) -> list[Company]:
+    """A ticker may have several rows: one for each name that it has had.
+
+    The SEC lists a filer's warrants and preferred shares after its stock. News would count once for
+    each, so only those that are `wanted` stay.
+    """
     column = "ticker" if "ticker" in table.frame else "asx code"
     tickers, names = table.text(column).str.upper(), table.text("name")
     if column == "asx code":
         tickers = tickers.map(lambda ticker: ticker and symbol(ticker, "XASX"))
     table.flag(tickers == "", column, "")
     table.flag(names == "", "name", "")
+    first = tickers.groupby([table.text("cik"), names]).transform("first")
+    is_minor = (table.text("cik") != "") & (tickers != first)
+    minor = set(tickers.index[is_minor & ~tickers.map(symbol).isin(set(map(symbol, wanted)))])
     validity = {}
     for limit in ("valid_from", "valid_to"):
         given = table.text(limit)[table.text(limit) != ""]
@@ -61,7 +70,7 @@ def read_companies(table: Table) -> list[Company]:
             **{limit: dates[row] for limit, dates in validity.items() if row in dates},
         )
         for row, ticker, name, sector, aliases in rows
-        if row not in table.problems
+        if row not in table.problems and row not in minor
     ]
     if not companies:
         table.refuse_problems()

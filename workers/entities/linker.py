@@ -1,170 +1,209 @@
-"""Find where an article names the companies of a list."""
+"""Find where an article names the companies of a list, and say why each is linked."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import cache
+from itertools import compress
+from typing import NamedTuple
 
 from nia.infra.exchanges import symbol
+from nia.workers.entities import usage
+from nia.workers.entities.codes import codes_in, tagged
 from nia.workers.entities.companies import Company
 from nia.workers.entities.names import (
     JOINED_INITIALS,
-    LEGAL,
-    MARKETS,
+    SUFFIX,
     Strength,
-    given_forms,
-    initials,
+    core_words,
+    forms_of,
     known_words,
-    short_forms,
+    words_of,
 )
+from nia.workers.entities.sieve import LETTERS, Sieve, Sifted, key_of, plain
 from nia.workers.text.sentences import Span, dateline_end
 
-_FIRST = re.compile(r"(?<![\w&$])(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9À-Þ][^\W_]*)")
-_NEXT = re.compile(rf"(?: and | ?& ?|\. ?|,?\s{{1,2}}|[-*'’/])({JOINED_INITIALS}|[^\W_]+)")
-_SUFFIX = re.compile(rf"(?:,? (?:& |and )?(?=[A-Z])(?i:{'|'.join(LEGAL)})\b)+")
-# Reuters' "( JPM.N )" and "<JPM.N>", a press release's "(NYSE: JPM)", and "(JPM)" and "$JPM".
-_CODE = re.compile(
-    r"(?:[(<] ?(?:[A-Za-z ]{3,14}: ?)?|\$(?=[A-Z]))"
-    r"([A-Z0-9]{1,6}(?:[ab]|[-.][AB]\b)?)(\.[A-Z]{1,2})?\b(?: ?[)>])?"
+_FIRST = re.compile(r"(?a)(?<![\w&$])(?<![ (<]\.)(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9][^\W_]*)")
+"""Not after a lone dot, which marks an index: ".SPX"."""
+_NEXT = re.compile(rf"(?a)(?: and | ?& ?|\. ?|,?\s{{1,2}}|[-*'/])({JOINED_INITIALS}|[^\W_]+)")
+_SUFFIX = re.compile(SUFFIX, re.ASCII)
+_NAME_BEFORE = re.compile(
+    r"(?a)\b(?:[a-z]?[A-Z0-9][\w&'.!*-]*,?\s+(?:(?:&|of|and)\s+)?){0,4}[a-z]?[A-Z0-9][\w&'.!*-]*(?=\s*$)"
 )
-_US_ENDINGS = (".N", ".O", ".OQ", ".K", ".P", ".A")
-_NAME_BEFORE = re.compile(r"\b[A-Z]\w* (?:& )?$")
-_NAME_AFTER = re.compile(r" (?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
-_STARTS_SENTENCE = re.compile(r"(?:^|\n|[.!?:\"“]|\s[-–—])\s*$")
-_LOWER_CASE_WORD = re.compile(r"\b[a-z]{4}")
-_ACTED_ON = re.compile(r"(?i)\b(?:sues|fines|charges|probes|accuses|against|buys|downgrades) $")
-_ACTS = re.compile(
-    r"['’]s\b|,| (?i:\w+(?:s|ed)|to|will|may|could|and|in|said|"
-    r"won|lost|hit|cut|fell|rose|stock|profit|ceo|cfo|chief|q[1-4])\b"
-)
+HINT, WORD, NAME = map(int, Strength)
+Meant = dict[int, int]
+"""How strongly a form means each company, by its place in the list."""
+
+
+class Text(NamedTuple):
+    text: str
+    """It starts with the title's line."""
+    day: date | None = None
+    tickers: str = ""
+    """The article's own."""
+
+
+class Link(NamedTuple):
+    spans: list[Span]
+    why: str
 
 
 class Linker:
-    def __init__(self, companies: list[Company]) -> None:
-        self.named: dict[str, dict[Company, Strength]] = defaultdict(dict)
-        self.coded: dict[str, list[Company]] = defaultdict(list)
-        self.acronyms: dict[str, dict[Company, Strength]] = defaultdict(dict)
-        own_forms = {company: list(given_forms(company)) for company in companies}
-        given = {form for forms in own_forms.values() for form, _ in forms}
-        for company in companies:
-            # "Coca-Cola" is not short for Coca-Cola Enterprises where it is another's whole name.
-            short = [
-                (form, strength) for form, strength in short_forms(company) if form not in given
-            ]
-            for form, strength in own_forms[company] + short:
-                strength = Strength.HINT if form in MARKETS else strength
-                self.named[form][company] = max(strength, self.named[form].get(company, strength))
-            self.coded[symbol(company.ticker)].append(company)
-            code = company.ticker.partition(".")[0]
-            letters = initials(company)
-            for acronym in letters | {code} if len(code) > 2 and code.isalpha() else letters:
-                is_plain = len(code) > 2 and code.lower() not in known_words()
-                alone = acronym == code and code in letters and is_plain  # "AIG"
-                self.acronyms[acronym][company] = Strength.WORD if alone else Strength.HINT
-        self.beginnings = {
-            form[:length] for form in self.named for length in range(1, len(form) + 1)
+    """First it finds the companies that are surely named, and then their weaker forms.
+
+    So its time follows the companies in the text, and not those in the list.
+    """
+
+    def __init__(self, companies: Sequence[Company], exchange: str = "") -> None:
+        """`exchange` is that of a ticker with no ending."""
+        self.companies, self.exchange = companies, exchange
+        self.forms: dict[str, Meant] = defaultdict(dict)
+        """Names in lower case, and acronyms in capitals."""
+        self.coded: dict[str, list[int]] = defaultdict(list)
+        self.own: list[set[str]] = []
+        for at, (company, forms) in enumerate(zip(companies, forms_of(companies), strict=True)):
+            for form, strength in forms:
+                meant = self.forms[form]
+                meant[at] = max(int(strength), meant.get(at, 0))
+            self.own.append({form for form, _ in forms})
+            self.coded[symbol(company.ticker, exchange)].append(at)
+        self.sure = {
+            form: sure
+            for form, meant in self.forms.items()
+            if (sure := {at: strength for at, strength in meant.items() if strength > HINT})
         }
+        self.distinct = {form for form, meant in self.sure.items() if min(meant.values()) == NAME}
+        self.beginnings = {form[:length] for form in self.forms for length in range(1, len(form))}
+        self.sieve, self.hints = Sieve(self.sure), cache(self._hints)
 
-    def link(self, text: str, day: date) -> dict[str, list[Span]]:
-        """The places where each ticker's company is named. `text` starts with the title's line."""
-        named: set[Company] = set()
-        coded: set[Company] = set()
-        places: list[tuple[Span, dict[Company, Strength]]] = []
-        codes = {code.start(): code for code in _CODE.finditer(text)}
-        for code in codes.values():
-            ending = "" if code[2] in _US_ENDINGS else code[2] or ""
-            owners = self.coded.get(symbol(re.sub(r"([ab])$", r"-\1", code[1]) + ending), [])
-            if code[0].startswith("$"):
-                named.update(owners)
-                places.append((code.span(), dict.fromkeys(owners, Strength.NAME)))
-            elif code[0].endswith((")", ">")):
-                coded.update(owners)
-        inside_codes = {code.start(1) for code in codes.values() if code[0].endswith((")", ">"))}
-        body = text.find("\n") + 1
-        dateline = range(body, dateline_end(text, body))
-        for (start, end), meant in self._names(text):
-            if start in inside_codes or start in dateline:
-                continue
-            suffix = _SUFFIX.match(text, end)
-            end = suffix.end() if suffix else end
-            has_code = any(at in codes for at in range(end, end + 4))
-            alone = bool(suffix) or _stands_alone(text, start, end)
-            meant = {c: s for c, s in meant.items() if s is Strength.NAME or alone or has_code}
-            for company, strength in meant.items():
-                # Tickers are reused, so a code counts only beside a form of the name.
-                if (
-                    strength is Strength.NAME
-                    or (has_code and company in coded)
-                    or (
-                        strength is Strength.WORD
-                        and (suffix or (alone and _is_a_name(text, start, end)))
-                    )
-                ):
-                    named.add(company)
-            places.append(((start, end), meant))
-        found = defaultdict(list)
-        for span, meant in sorted(places, key=lambda place: place[0]):
-            live = {
-                c: s for c, s in meant.items() if c in named and c.valid_from <= day <= c.valid_to
-            }
-            best = [company for company, strength in live.items() if strength == max(live.values())]
-            # Share classes have one name, and all are meant. A hint that fits two is no help.
-            tickers = {company.ticker for company in best}
-            if len(tickers) == 1 or Strength.NAME in live.values():
-                for ticker in sorted(tickers):
-                    found[ticker].append(span)
-        return dict(found)
+    def link(self, texts: Sequence[Text]) -> list[dict[str, Link]]:
+        plains = [plain(text.text) for text in texts]
+        found = zip(plains, texts, self.sieve(plains), strict=True)
+        return [self._link(text, day, tickers, sifted) for text, (_, day, tickers), sifted in found]
 
-    def _names(self, text: str) -> Iterator[tuple[Span, dict[Company, Strength]]]:
-        """The longest form that starts at each capital, and the companies that it may mean."""
-        reached = 0
-        for first in _FIRST.finditer(text):
-            if first.start() < reached:
+    def _link(self, text: str, day: date | None, tickers: str, sifted: Sifted) -> dict[str, Link]:
+        why, found, passed_over = self._by_code(text, day)
+        for code in tagged(tickers):
+            for at in self._coded(code, day):
+                why.setdefault(at, "among the article's own tickers")
+        likely, starts, keys = sifted
+        body, capitalised = text.find("\n") + 1, usage.title_case_end(text)
+        passed_over.update(range(body, dateline_end(text, body)))
+        places = list(self._places(text, likely, passed_over, capitalised))
+        for (start, end), form, alone, suffixed in places:
+            for at, strength in self.sure.get(form, {}).items():
+                if at in why or not self._may_be(at, name := text[start:end], day):
+                    continue
+                if strength == NAME:
+                    why[at] = f'named as "{name}"'
+                elif alone and (suffixed or usage.is_a_name(text, start, end, start < capitalised)):
+                    why[at] = f'"{name}" is used as a name'
+        if not why:
+            return {}
+        if wanted := set[int]().union(*map(self.hints, why)):
+            others = set(compress(starts.tolist(), map(wanted.__contains__, keys.tolist())))
+            places += self._places(
+                text, sorted(others.difference(likely)), passed_over, capitalised
+            )
+        for span, form, alone, _ in places:
+            meant = self.forms[form]
+            fitting = why.keys() & meant if len(meant) > 1 else [at for at in meant if at in why]
+            if len(fitting) > 1:
+                best = max(meant[at] for at in fitting)
+                fitting = [at for at in fitting if meant[at] == best]
+            for at in fitting:
+                # Share classes have one name, and all are meant. A hint that fits two is no help.
+                if meant[at] == NAME or (alone and len(fitting) == 1):
+                    found[at].append(span)
+        links: dict[str, Link] = {}
+        for at, reason in why.items():
+            ticker, spans = self.companies[at].ticker, found[at]
+            if ticker in links:  # it has a row for each name that it has had
+                spans, reason = list({*spans, *links[ticker].spans}), links[ticker].why
+            links[ticker] = Link(sorted(spans), reason)
+        return links
+
+    def _by_code(
+        self, text: str, day: date | None
+    ) -> tuple[dict[int, str], dict[int, list[Span]], set[int]]:
+        """Why each company is linked, where, and the places that are used up."""
+        why, found, used = {}, defaultdict(list), set[int]()
+        for (start, end), code, is_aside in codes_in(text):
+            used.update(range(start, end))
+            for at in self._coded(code, day):
+                name = text[start] != "$" and _NAME_BEFORE.search(text, max(start - 60, 0), start)
+                # Tickers are reused, so the code after a name counts only if the name agrees.
+                if name and (span := self._agreeing(name, at)):
+                    why[at] = f'"{text[span[0] : end]}" has its code'
+                    found[at].append(span)
+                    used.update(range(*span))
+                elif not (is_aside or (name and name[0].lower() not in known_words())):
+                    why[at] = f'written as "{text[start:end]}"'
+                    found[at].append((start, end))
+        return why, found, used
+
+    def _agreeing(self, name: re.Match[str], at: int) -> Span | None:
+        """From the first word that is a form of the company's name, or starts as that does."""
+        stem = "".join(core_words(self.companies[at]))[:4]
+        for word in re.finditer(r"\S+", name[0]):
+            rest = "".join(words_of(name[0][word.start() :]))
+            forms = {*word[0].split("'"), *words_of(word[0].split("'")[0])}
+            if rest.startswith(stem) or forms & self.own[at]:
+                return name.start() + word.start(), name.end() - 2 * name[0].endswith("'s")
+        return None
+
+    def _places(
+        self, text: str, starts: list[int], used: set[int], capitalised: int
+    ) -> Iterator[tuple[Span, str, bool, bool]]:
+        """The longest form at each start; whether it stands alone, and has a legal form."""
+        forms, beginnings = self.forms, self.beginnings
+        for start in starts:
+            if start in used or not (first := _FIRST.match(text, start)):
                 continue
-            key, end, last = first[0].casefold(), first.end(), first[0]
-            longest = (end, self.acronyms[last]) if last in self.acronyms else None
-            while key in self.beginnings:
-                if (
-                    key in self.named
-                    and not key.isdigit()
-                    and (not last.islower() or last in ("s", "com"))
-                ):
-                    acronyms = self.acronyms.get(last, {}) if end == first.end() else {}
-                    longest = end, acronyms | self.named[key]
-                following = _NEXT.match(text, end)
+            last, at = first[0], first.end()
+            key, form, end = last.lower(), last if last in forms else "", at
+            while True:
+                is_whole = key in forms and (not last.islower() or last in ("s", "com"))
+                if is_whole and not key.isdigit() and (at > end or not form or key in self.sure):
+                    form, end = key, at
+                following = key in beginnings and _NEXT.match(text, at)
                 if not following or (following[1] == "s" and last.isupper()):  # "GM's" is not GMS
                     break
-                key, end, last = key + following[1].casefold(), following.end(), following[1]
-            if longest:
-                reached = longest[0]
-                yield (first.start(), reached), longest[1]
+                last, at = following[1], following.end()
+                key += last.lower()
+            if form:
+                if suffix := _SUFFIX.match(text, end):
+                    end = suffix.end()
+                alone = (
+                    form in self.distinct
+                    or start < capitalised
+                    or (
+                        usage.starts_alone(text, start)
+                        if suffix
+                        else usage.stands_alone(text, start, end)
+                    )
+                )
+                if end > first.end() and (alone or form in self.sure):
+                    used.update(range(start, end))
+                yield (start, end), form, alone, bool(suffix)
 
+    def _hints(self, at: int) -> set[int]:
+        """The keys of the words that a weak form of this company's may start with."""
+        weak = [form for form in self.own[at] if form not in self.sure]
+        return {key_of(form[:length]) for form in weak for length in range(1, LETTERS + 1)}
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
-    """Not a part of a longer name, as in "Southern California". Title Case cannot show that."""
-    if _in_title_case(text, start):
-        return True
-    before = _NAME_BEFORE.search(text, max(start - 30, 0), start)
-    if before and not (
-        before[0].strip().lower() in known_words() and _starts_sentence(text, before.start())
-    ):
-        return False
-    return not _NAME_AFTER.match(text, end)
+    def _may_be(self, at: int, name: str, day: date | None) -> bool:
+        """On that day; and "Citi and Bank of America" has no Citibank in it."""
+        company = self.companies[at]
+        if (
+            " and " in name
+            and name.count(" ") == 2
+            and not re.search(r"(?i)&| and |-", " ".join([company.name, *company.aliases]))
+        ):
+            return False
+        return not day or company.valid_from <= day <= company.valid_to
 
-
-def _in_title_case(text: str, start: int) -> bool:
-    title_end = text.find("\n")
-    return start < title_end and not _LOWER_CASE_WORD.search(text, 0, title_end)
-
-
-def _starts_sentence(text: str, start: int) -> bool:
-    return start == 0 or bool(_STARTS_SENTENCE.search(text, max(start - 6, 0), start))
-
-
-def _is_a_name(text: str, start: int, end: int) -> bool:
-    """Mid-sentence, the capital says so. Where any word would have one, what follows must."""
-    if text[start:end].lower() not in known_words():
-        return True
-    if _in_title_case(text, start):
-        return bool(_ACTED_ON.search(text, 0, start) if start else _ACTS.match(text, end))
-    return not _starts_sentence(text, start) or bool(_ACTS.match(text, end))
+    def _coded(self, code: str, day: date | None) -> list[int]:
+        owners = self.coded.get(symbol(code, self.exchange), ())
+        return [at for at in owners if self._may_be(at, "", day)]

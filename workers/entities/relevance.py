@@ -1,52 +1,79 @@
 """How much a story is about a company, from 0 to 100. From 50, the company is a subject."""
 
 import re
-from itertools import islice
+from collections.abc import Mapping
 
-from nia.workers.text.sentences import Span, sentences
+from nia.workers.entities.linker import Link
+from nia.workers.text.sentences import lead
 
+FEW_TAGS = 3
+"""A story that its source tags with more companies is a round-up."""
 # The company is the source of an opinion on others, or only someone's past employer.
+_ROLE_ENDS = (" at ", " with ", " from ", " for ", " to ", " by ", " of ", "ormer ", "ex-", "Ex-")
 _ROLE_BEFORE = re.compile(
-    r"(?:(?:analysts?|economists?|strategists?|researchers?) (?:at|with|from|for)|according to|"
-    r"(?:up|down)graded (?:at|by)|advised by|\bformer|formerly (?:at|of|with)) $|\bex-$",
-    re.IGNORECASE,
+    r"(?ai)(?:(?:analyst|economist|strategist|researcher|trader|(?:fund|portfolio) manager)s? "
+    r"(?:at|with|from|for)|according to|(?:up|down)graded (?:at|by)|"
+    r"(?:advised|polled|surveyed|compiled|tracked) by|data from|\bformer|"
+    r"formerly (?:at|of|with)) $|\bex-$"
+)
+_RATINGS = (
+    r"ratings?|price target|target price|"
+    r"to \W?(?:buy|sell|hold|neutral|junk)\W?(?:$|\n| from| on|,)|"
+    r"(?:over|under|equal.?|market)(?:weight|perform)|(?:negative|stable) outlook|"
+    r"(?:GDP|oil|gold|S&P 500)(?: price| growth)? (?:forecast|target|view)"
 )
 _ROLE_AFTER = re.compile(
-    r"(?: ?\([^)]{1,14}\))?(?:['’]s?)? (?:\w+ )?(?:analysts?|economists?|strategists?|index|"
-    r"downgrade[sd]|upgrade[sd] .{1,40} to \W?(?:buy|hold|neutral|overweight|outperform)|"
-    r"(?:said|wrote) in a (?:research )?note)\b",
-    re.IGNORECASE,
+    r"(?ai)(?: ?\([^)]{1,14}\))?(?:['’]s?)? (?:\w++ )?(?:analysts?|economists?|strategists?|index|"
+    r"data shows?|data showed|poll|survey|I/B/E/S|"
+    r"downgrade[sd]|(?:said|wrote) in a (?:research )?note|"
+    r"(?:(?:may|could) cut|cuts?|(?:rais|upgrad|initiat|reinitiat)e[sd]|"
+    rf"(?:lower|affirm|start)(?:s|ed)|sets|puts) (?!its )[^.;\n]{{0,50}}?(?:{_RATINGS}))\b"
 )
+_RATES = re.compile(r"(?ai) (?:cuts|upgrades|raises) ")
 
 
-def relevance(title: str, body: str, found: dict[str, list[Span]]) -> dict[str, int]:
-    text = f"{title}\n{body}"
-    as_subject = {
-        ticker: [start for start, end in spans if not _is_bystander(text, len(title), start, end)]
-        for ticker, spans in found.items()
-    }
-    opening = [end for _, end in islice(sentences(title, body), 2)] if found else []
-    total = sum(map(len, as_subject.values()))
-    scores = {}
+def relevance(title: str, body: str, links: Mapping[str, Link]) -> dict[str, tuple[int, str]]:
+    """Each company's score, and the reason for it."""
+    text, title_end = f"{title}\n{body}", len(title)
+    named = {start for link in links.values() for start, _ in link.spans}
+    as_subject = {}
+    for ticker, (spans, _) in links.items():
+        own = [start for start, end in spans if not _is_source(text, title_end, start, end, named)]
+        # The story of a company that its headline cites is that company's opinion throughout.
+        is_cited = spans and spans[0][0] < title_end and not (own and own[0] < title_end)
+        as_subject[ticker] = [] if is_cited else own
+    total, scores = sum(map(len, as_subject.values())), {}
+    in_body = any(starts and starts[0] >= title_end for starts in as_subject.values())
+    lead_end = lead(title, body)[1] if in_body else 0
     for ticker, starts in as_subject.items():
-        if not starts:
-            scores[ticker] = 5
-            continue
-        weight = min(len(starts), 10) / 10 * (1 + len(starts) / total) / 2
-        if starts[0] < len(title):
-            scores[ticker] = 85 + round(15 * weight)
-        elif starts[0] < opening[-1]:
-            scores[ticker] = 55 + round(25 * weight)
+        count = len(starts)
+        weight = min(count, 10) / 10 * (1 + count / max(total, 1)) / 2
+        if not links[ticker].spans:
+            scores[ticker] = 50 if len(links) <= FEW_TAGS else 25, "not in the text"
+        elif not starts:
+            scores[ticker] = 5, "only as a source or a past employer"
+        elif starts[0] < title_end:
+            scores[ticker] = 85 + round(15 * weight), "in the headline"
+        elif starts[0] < lead_end:
+            scores[ticker] = 55 + round(25 * weight), "in the first sentence"
+        elif count >= 5 and count > total / 2 and starts[0] < lead_end + 400:
+            scores[ticker] = 50 + round(5 * weight), "early, and more often than any other"
         else:
-            scores[ticker] = 10 + round(39 * weight)
+            scores[ticker] = 10 + round(39 * weight), "later in the story"
     return scores
 
 
-def _is_bystander(text: str, title_end: int, start: int, end: int) -> bool:
-    credited = end == title_end and text[max(start - 2, 0) : start] in (
-        ": ",
-        "- ",
-    )  # "...: Goldman"
-    return credited or bool(
-        _ROLE_BEFORE.search(text, max(start - 30, 0), start) or _ROLE_AFTER.match(text, end)
+def _is_source(text: str, title_end: int, start: int, end: int, named: set[int]) -> bool:
+    if start < title_end:
+        rates = _RATES.match(text, end)  # "Morgan Stanley cuts Google"
+        if (rates and rates.end() in named) or (
+            end == title_end and text.endswith((": ", "- "), 0, start)  # "...: Goldman"
+        ):
+            return True
+    return bool(
+        _ROLE_AFTER.match(text, end)
+        or (
+            text.endswith(_ROLE_ENDS, 0, start)
+            and _ROLE_BEFORE.search(text, max(start - 30, 0), start)
+        )
     )

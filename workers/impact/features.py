@@ -24,6 +24,7 @@ def describe(events: pd.DataFrame, fit: Fit, own: Table | None) -> pd.DataFrame:
     if "title" in used:
         behind = events.groupby(["firm", "session"])["title"].transform("size")[used.index]
         found = found.assign(articles=behind * 1.0, relevance=used["relevance"] * 1.0)
+        found["novelty"] = used["novelty"] * 1.0
         found = found.assign(sentiment=used["sentiment"] * 1.0, tone=used["tone"].astype("str"))
     wanted = fit.impact.features or ()
     if own:

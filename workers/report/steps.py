@@ -39,11 +39,17 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
             (True, "linked", "About a chosen company", mentions["revision"].nunique()),
         ]
     articles = len(steps)
-    moves, merged, confounded, too_soon = (
-        events["reason"].str.startswith(kind).sum()
-        for kind in (Dropped.PRICE_MOVE, Dropped.MERGED, Dropped.CONFOUNDED, Dropped.TOO_SOON)
+    kinds = (
+        Dropped.FOLLOW_UP,
+        Dropped.PRICE_MOVE,
+        Dropped.MERGED,
+        Dropped.CONFOUNDED,
+        Dropped.TOO_SOON,
     )
-    distinct = len(events) - moves - merged
+    late, moves, merged, confounded, too_soon = (
+        events["reason"].str.startswith(kind).sum() for kind in kinds
+    )
+    distinct = len(events) - late - moves - merged
     if study.news:
         steps += [
             (True, "pairs", "One for each article and company", len(mentions)),
@@ -54,7 +60,8 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
                 len(events),
             ),
             (run.request.scan, "with_topic", "With a topic", len(events)),
-            (moves, "news", "More than a report of a price move", len(events) - moves),
+            (late, "fresh", "Not a late follow-up", len(events) - late),
+            (moves, "news", "More than a report of a price move", len(events) - late - moves),
         ]
     pairs, pending = len(steps), (events["status"] == "pending").sum()
     gap, used = study.impact.min_gap, (events["status"] == "used").sum()

@@ -17,7 +17,10 @@ Tables = dict[str, pd.DataFrame]
 COLUMNS = {
     "topics": ["topic", "label", "size", "words", "selected", "articles_selected"],
     "articles": ["id", "published", "title", "topic", "score", "selected"],
-    "mentions": ["article_id", "ticker", "relevance", "sentiment", "label", "kept", "revision"],
+    "mentions": [
+        *("article_id", "ticker", "relevance", "sentiment", "label", "kept", "novelty"),
+        *("first_story", "why", "revision"),
+    ],
     "set_aside": ["file", "row", "id", "reason"],
 }
 

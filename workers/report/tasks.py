@@ -123,6 +123,7 @@ def _precedent(run: Run, summary: Summary, tables: Tables) -> Precedent:
         study=run.study,
         threshold=threshold,
         companies=run.pins["companies"],
+        scorer=run.request.scorer,
         tickers=run.pins["tickers"],
         about=run.pins.get("about"),
     )

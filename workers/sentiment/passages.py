@@ -1,13 +1,17 @@
-"""What the sentiment model reads. Training and serving prepare text through these functions."""
+"""What a sentiment model reads. Training and serving prepare text through these functions."""
 
 import re
-from collections.abc import Sequence
-from itertools import chain
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-from nia.workers.text.sentences import sentences
+from nia.workers.entities.names import SUFFIX
+from nia.workers.text.sentences import Span, sentences
 
 LABELS = ("negative", "neutral", "positive")
 TARGET = "[MASK]"
+OTHERS = ("Orion", "Atlas", "Vega")
+"""What the other companies of a passage are called, in their order. Each is one token."""
 WEIGHTS = (3.0, 2.0, 1.0)
 """News leads with what matters. A later sentence costs as much, and is more often background."""
 SHORT = 400
@@ -15,42 +19,80 @@ SHORT = 400
 _CONTEXT = 250  # characters before the name, so that the model reads as far as the name
 _CODE = re.compile(r" ?[(<] ?(?:\w+\.[A-Z]{1,2}|[A-Za-z]{3,8}: ?[A-Z.]+) ?[)>]")
 _LINK = re.compile(r"https?://\S+")
+_CASHTAG = re.compile(r"\$([A-Z]{1,6}(?:\.[A-Z]{1,2})?)\b")
+
+Named = Mapping[str, Sequence[Sequence[int]]]
+"""Where a text names each company."""
+Place = tuple[int, int, str]
 
 
-def target_pattern(target: str) -> str:
-    return rf"(?i)(?<!\w){re.escape(target)}(?!\w)"
+class Passage(NamedTuple):
+    text: str
+    """As it was written."""
+    hidden: str
+    """Without the companies' names, so that a tone cannot depend on who they are."""
+    weight: float = 1.0
 
 
-def prepare(text: str, target: str = "") -> str:
-    """Shorten links, and hide the target's name so that the tone cannot depend on who it is."""
-    text = _LINK.sub("http", text)
-    if target:
-        text = re.sub(target_pattern(target), TARGET, text)
-    return text.strip()
-
-
-def passages(title: str, body: str, spans: Sequence[Sequence[int]] = ()) -> list[tuple[str, float]]:
-    """The first sentences that name a company, each with its weight in the tone toward it.
-
-    With no spans, the title and the lead, for the tone of the article as a whole.
-    """
-    text = f"{title}\n{body}"
-    found = []
+def passages(
+    title: str, body: str, named: Named, target: str = "", weights: Sequence[float] = WEIGHTS
+) -> list[Passage]:
+    """The first sentences that name the target. With none, the title and the lead."""
+    text, places = f"{title}\n{body}", _places(named, target)
+    own = [start for start, _, company in places if company == target]
+    found: list[Passage] = []
     for start, end in sentences(title, body):
-        inside = [span for span in spans if start <= span[0] < end]
-        if inside or (not spans and end > start):
-            start = max(start, inside[0][0] - _CONTEXT) if inside else start
-            edges = [start, *chain.from_iterable(inside), end]
-            passage = TARGET.join(text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
-            found.append(prepare(_CODE.sub("", passage)))
-        if len(found) == (len(WEIGHTS) if spans else 2) or (spans and end > spans[-1][0]):
+        if own and start > own[-1]:
             break
-    return list(zip(found, WEIGHTS, strict=False)) or (passages(title, body) if spans else [])
+        first = own[bisect_left(own, start)] if own else start
+        if first < end:
+            span = max(start, first - _CONTEXT), end
+            found.append(_passage(text, span, places, target, weights[len(found)]))
+        if len(found) == (len(weights) if own else 2):
+            break
+    return found or (passages(title, body, named) if own else [])
 
 
-def text_passages(text: str, target: str) -> list[tuple[str, float]]:
-    """The passages of a free text, whose target is given by name."""
-    if len(text) <= SHORT:
-        return [(prepare(text, target), 1.0)]
-    named = re.finditer(target_pattern(target), f"\n{text}") if target else ()
-    return passages("", text, [name.span() for name in named])
+def text_passages(
+    text: str, target: str = "", named: Named | None = None, whole: bool = False
+) -> list[Passage]:
+    """The passages of a free text. Its target is a name in it, or a ticker of `named`."""
+    found = {ticker: list(spans) for ticker, spans in (named or {}).items()}
+    for tag in _CASHTAG.finditer(text):
+        found.setdefault(tag[1], []).append(tag.span())
+    if target:
+        name = rf"(?<![\w$])\$?(?i:{re.escape(target)})(?!\w)(?:{SUFFIX})?"
+        written = [match.span() for match in re.finditer(name, text)]
+        # A longer name that holds the target's is the target, as "Apple Inc" is for "Apple".
+        same = [t for t, spans in found.items() if t == target.upper() or _meet(spans, written)]
+        found[target] = [*written, *(span for ticker in same for span in found.pop(ticker))]
+    if len(text) <= SHORT or (whole and not found.get(target)):
+        return [_passage(text, (0, len(text)), _places(found, target), target, 1.0)]
+    shifted = {name: [(a + 1, b + 1) for a, b in spans] for name, spans in found.items()}
+    return passages("", text, shifted, target)
+
+
+def _meet(some: Sequence[Sequence[int]], others: Sequence[Span]) -> bool:
+    return any(a < d and c < b for a, b in some[:50] for c, d in others[:50])
+
+
+def _places(named: Named, target: str) -> list[Place]:
+    """In order. Of two at one place, such as share classes, the target's or the longer stays."""
+    given = [(start, end, company) for company, spans in named.items() for start, end in spans]
+    places: list[Place] = []
+    for place in sorted(given, key=lambda p: (p[0], p[2] != target, -p[1], p[2])):
+        if not places or place[0] >= places[-1][1]:
+            places.append(place)
+    return places
+
+
+def _passage(text: str, span: Span, places: list[Place], target: str, weight: float) -> Passage:
+    parts, others, (reached, end) = [], dict[str, str](), span
+    for start, stop, company in places:
+        if reached <= start < end:
+            other = OTHERS[len(others) % len(OTHERS)]
+            parts.append(text[reached:start])
+            parts.append(TARGET if company == target else others.setdefault(company, other))
+            reached = stop
+    hidden = _LINK.sub("http", _CODE.sub("", "".join([*parts, text[reached:end]])))
+    return Passage(text[span[0] : end].strip(), hidden.strip(), weight)

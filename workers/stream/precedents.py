@@ -7,7 +7,8 @@ from nia.contracts.results import Precedent
 from nia.infra.articles import categories
 from nia.infra.store import Store
 from nia.workers.entities.mentions import linker_for, mentions_in
-from nia.workers.sentiment.model import Tone, score
+from nia.workers.sentiment.loading import loaded
+from nia.workers.sentiment.models.base import Tone, tones
 from nia.workers.sentiment.passages import passages
 from nia.workers.topics import about
 from nia.workers.topics.reading import later_scores
@@ -29,16 +30,21 @@ def counted_by(
     linker = linker_for(store.artefacts, *precedent.companies)
     always = precedent.tickers if entities.match == "all" else ()
     pairs = {
-        (a.revision, found.ticker): passages(a.title, a.body, found.spans)
-        for a in articles
-        for found in mentions_in(linker, a.title, a.body, a.published, always)
+        (a.revision, found.ticker): passages(
+            a.title, a.body, {f.ticker: f.spans for f in own}, "" if always else found.ticker
+        )
+        for a, own in zip(articles, mentions_in(linker, articles, always), strict=True)
+        for found in own
         if always or found.relevance >= entities.min_relevance
         if found.ticker in precedent.tickers or not precedent.tickers
     }
     if not (study.sentiment and study.sentiment.keep):
         return list(pairs)
-    keep, tones = study.sentiment.keep, score(list(pairs.values()))
-    return [p for p, tone in zip(pairs, tones, strict=True) if _is(keep, tone, precedent.threshold)]
+    keep = study.sentiment.keep
+    scored = tones(loaded(precedent.scorer, store.artefacts), list(pairs.values()))
+    return [
+        p for p, tone in zip(pairs, scored, strict=True) if _is(keep, tone, precedent.threshold)
+    ]
 
 
 def _is(side: str, tone: Tone, threshold: float | None) -> bool:

@@ -8,9 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 
 from nia.contracts.stream import Enrichment, Mention
-from nia.infra import funnel
+from nia.infra import funnel, schema
 from nia.infra.schema import assignments, tones
 from nia.infra.store import Run, Store
+from nia.workers.entities import chains
 from nia.workers.topics.stored import table_of
 
 _BATCH: sa.BindParameter[int] = sa.bindparam("revisions", expanding=True)
@@ -34,11 +35,13 @@ def enrichments(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, E
     with store.database.connect() as db:
         for row in db.execute(_TONES, {"key": run.pins.get("tones", ""), "revisions": revisions}):
             tone[row.revision, row.ticker] = {"sentiment": row.score, "label": row.label}
-        pairs = db.execute(funnel.pairs(run, revisions)).all()
-    for revision, ticker, relevance in sorted(pairs, key=lambda p: (-p.relevance, p.ticker)):
-        mentions[revision].append(
-            Mention(ticker=ticker, relevance=relevance, **tone[revision, ticker])
-        )
+        pairs = chains.stories(funnel.pairs(run, revisions)).add_columns(schema.mentions.c.why)
+        told = sorted(db.execute(pairs), key=lambda pair: (-pair.relevance, pair.ticker))
+        for pair, (novelty, follows) in zip(told, chains.in_collection(run, db, told), strict=True):
+            own = {"ticker": pair.ticker, "relevance": pair.relevance, "why": pair.why}
+            mentions[pair.revision].append(
+                Mention(**own, novelty=novelty, follows=follows, **tone[pair.revision, pair.ticker])
+            )
     versions = {
         "topics": model,
         "mentions": run.pins["mentions"],

@@ -4,7 +4,7 @@ from operator import itemgetter
 
 import sqlalchemy as sa
 
-from nia.contracts.messages import Announce, CatchUp, MatchStudies
+from nia.contracts.messages import Announce, CatchUp, LinkArticles, MatchStudies
 from nia.contracts.stream import Enrichment
 from nia.infra import announcements, collection, funnel, schema
 from nia.infra.ledger import Outcome
@@ -91,9 +91,18 @@ def catch_up(job: CatchUp, store: Store) -> Outcome:
         entries.c.enriched_with != into.settings,
         entries.c.imported | entries.c.announcement.is_not(None),  # the rest have live jobs
     )
+    if not job.linked:  # after a refit, they are linked already
+        behind = behind.where(~entries.c.enriched_with.startswith(f"{into.run} "))
     page = store.database.rows(behind.order_by(entries.c.id).limit(ENTRIES_A_PAGE))
     dead = store.values(sa.select(jobs.c.message).filter_by(run=into.run, state="dead"))
     poison = {revision for message in dead for revision in message.get("revisions", ())}
-    batches = into.enriching([r for _, r in page if r not in poison], live=False)
-    more = [CatchUp(run=into.run, after=page[-1].id)] if len(page) == ENTRIES_A_PAGE else []
+    revisions = [revision for _, revision in page if revision not in poison]
+    if job.linked:
+        batches = into.enriching(revisions, live=False)
+    else:
+        batches = LinkArticles.covering(into.run, revisions, ENTRIES_A_PAGE // 4)
+    if len(page) == ENTRIES_A_PAGE:
+        more = [CatchUp(run=into.run, after=page[-1].id, linked=job.linked)]
+    else:
+        more = [] if job.linked else [CatchUp(run=into.run, linked=True)]
     return Outcome(jobs=batches + more)

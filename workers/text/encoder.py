@@ -1,8 +1,7 @@
 """MiniLM's sentence vectors, on whatever this machine runs fastest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from tokenizers import Tokenizer
 from nia.infra import settings
 from nia.workers.text.batches import Tokens, batches
 from nia.workers.text.conversion import prepared, quiet_openvino
+from nia.workers.text.devices import OnTorch, best_device
 
 Vectors = NDArray[np.float32]
 DIMENSIONS = 384
@@ -26,13 +26,22 @@ class Encoder:
         folder = prepared(delta, in_int8 or bool(delta))
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.no_padding()
-        device = device or _accelerator()
-        self.model = OnTorch(delta, device) if device else OnOpenVino(folder)
+        self.model: Callable[[Tokens], Vectors]
+        if device or best_device() != "cpu":
+            from nia.workers.text.base_model import MeanPooled
+
+            device = device or best_device()
+            self.model = OnTorch(MeanPooled(delta).eval().half().to(device), device, DIMENSIONS)
+        else:
+            self.model = OnOpenVino(folder)
 
     def __call__(self, texts: Sequence[str], max_tokens: int) -> Vectors:
-        self.tokenizer.enable_truncation(max_tokens)
-        clipped = [text[: max_tokens * 12] for text in texts]
-        return self.model([found.ids for found in self.tokenizer.encode_batch_fast(clipped)])
+        return self.model(self.tokens(texts, max_tokens))
+
+    def tokens(self, texts: Sequence[str], most: int) -> list[list[int]]:
+        self.tokenizer.enable_truncation(most)
+        clipped = [text[: most * 12] for text in texts]
+        return [found.ids for found in self.tokenizer.encode_batch_fast(clipped)]
 
 
 class OnOpenVino:
@@ -67,49 +76,6 @@ class OnOpenVino:
         vectors[rows] = request.get_output_tensor().data
 
 
-class OnTorch:
-    """In half precision, with batches that shrink for good if the device runs out of memory."""
-
-    def __init__(self, delta: Path | None, device: str) -> None:
-        from nia.workers.text.base_model import MeanPooled
-
-        self.model = MeanPooled(delta).eval().half().to(device)
-        self.device, self.budget = device, 32_768
-
-    def __call__(self, tokens: Tokens) -> Vectors:
-        while True:
-            try:
-                return self._vectors(tokens)
-            except RuntimeError as error:  # MPS has no exception of its own for this
-                if "out of memory" not in str(error) or self.budget <= max(map(len, tokens)):
-                    raise
-                self.budget //= 2
-
-    def _vectors(self, tokens: Tokens) -> Vectors:
-        import torch
-
-        vectors = np.empty((len(tokens), DIMENSIONS), np.float32)
-        with torch.inference_mode():
-            for rows, *inputs in batches(tokens, step=16, budget=self.budget):
-                on_device = (torch.as_tensor(array, device=self.device) for array in inputs)
-                vectors[rows] = self.model(*on_device).cpu().numpy()
-        return vectors
-
-
 @cache
 def encoder(delta: Path | None = None, in_int8: bool = False) -> Encoder:
     return Encoder(delta, in_int8=in_int8)
-
-
-def _accelerator() -> str | None:
-    if version("torch").endswith("+cpu"):
-        return None
-    import torch
-
-    return (
-        "cuda"
-        if torch.cuda.is_available()
-        else "mps"
-        if torch.backends.mps.is_available()
-        else None
-    )

@@ -4,7 +4,9 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-BASE = "sentence-transformers/all-MiniLM-L6-v2"
+from nia.contracts.sentiment import SMALL_ENCODER
+
+BASE = SMALL_ENCODER
 
 
 @cache

@@ -140,6 +140,14 @@ def choose_topics(job: ChooseTopics, store: Store) -> Outcome:
 @handles(PlanUnseen)
 def plan_unseen(job: PlanUnseen, store: Store) -> Outcome:
     run, jobs = store.run(job.run), []
+    if run.study.topics and run.study.topics.ids:
+        known = store.product(run.pins["topics"])["ids"]
+        if unknown := [topic for topic in run.study.topics.ids if topic not in (-1, *known)]:
+            raise InputError(
+                f"[topics] ids: there is no topic {unknown[0]} among the {len(known)} found. "
+                "A collection's may have been merged or retired. "
+                "Choose from `nia topics list`, or from topics.csv of a run without `ids`."
+            )
     for batch, table, pin in (
         (AssignTopics, assignments, "topics"),
         (JudgeAbout, matches, "about"),

@@ -1,6 +1,6 @@
-"""`about` and sentiment, scored through the commands that users run.
+"""`about`, scored through `nia run`: `python about.py`.
 
-`python quality.py [about|sentiment]`. The peer's scores take long, so they are kept in `build/`.
+The peer's scores take long, so they are kept in `build/`.
 """
 
 import os
@@ -11,12 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from reuters import BUILD, DATA, kinds, news, study_file
+from reuters import BUILD, kinds, news, study_file
 
 from nia.infra.deployment import attached
 from nia.producers import run
-from nia.producers.client import score_file
-from nia.workers.sentiment.datasets import SETS
 
 YEAR = 2012
 
@@ -52,26 +50,8 @@ def about(folder):
     print(pd.DataFrame(table).round(3))
 
 
-def sentiment(folder):
-    tests = [
-        (name, *e)
-        for name, read in SETS.items()
-        for e in read(DATA / "sentiment")
-        if e.split == "test"
-    ]
-    pd.DataFrame(tests, columns=["set", "text", "target", "truth", "split"]).to_parquet(
-        folder / "texts.parquet"
-    )
-    score_file(folder / "texts.parquet", folder / "scored.parquet")
-    scored = pd.read_parquet(folder / "scored.parquet")
-    print(
-        (scored["label"] == scored["truth"]).groupby(scored["set"]).agg(["size", "mean"]).round(3)
-    )
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NIA_HOME"] = f"{scratch}/home"
         with attached():
-            for part in sys.argv[1:] or ["about", "sentiment"]:
-                globals()[part](Path(scratch))
+            about(Path(scratch))

@@ -1,0 +1,1 @@
+"""The kinds of sentiment model, one file each."""

@@ -1,0 +1,1 @@
+"""How the built-in model is made. Nothing here runs in a worker."""
