@@ -203,7 +203,7 @@ class CatchUp(Message, stage="stream"):
 
     after: int = 0
     linked: bool = False
-    """All are linked first, so that a story's novelty does not depend on the order of a file."""
+    """A first pass only queues their linking, so that novelty does not follow a file's order."""
 
 
 class ReadEvents(Message, stage="integration"):

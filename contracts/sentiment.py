@@ -11,6 +11,8 @@ from nia.contracts.fields import AnyCase, Text
 from nia.contracts.stream import Label
 
 BUILT_IN, LEXICON = "built-in", "lexicon"
+TRAINED_ON = "trained_on.txt"
+"""In a model's folder: a hash of each text that it learnt from."""
 CLASSICAL = "classical.json"
 """The file that marks a classical model's folder."""
 SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -44,12 +46,12 @@ class Reading(Contract):
     """How a file's numbers become labels."""
 
     labels: Labels = ()
-    cutoffs: tuple[float, float] = (-0.1, 0.1)
+    cutoffs: tuple[float, float] | None = None
     """A score under the first is negative, and one over the second positive."""
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if not self.cutoffs[0] <= self.cutoffs[1]:
+        if self.cutoffs and not self.cutoffs[0] <= self.cutoffs[1]:
             raise ValueError("give the lower cut-off first")
         return self
 

@@ -1,12 +1,10 @@
 """A study's filters, as queries. Each narrows the one before, by what the run has pinned."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from nia.contracts.results import Dropped
 from nia.infra.schema import articles, assignments, matches, members, mentions, tones
 from nia.infra.store import Run, Store
 
@@ -14,7 +12,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Query = sa.Select[*tuple[Any, ...]]
-LONGEST_CHAIN = timedelta(days=7)
 IN_ORDER = (articles.c.published, articles.c.wording, articles.c.revision)
 
 
@@ -103,24 +100,8 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
     found = found.merge(store.frame(topics), "left", "revision").astype({"topic": "Int64"})
     found = found.join(store.artefacts.get_frame(run.pins["sectors"]), "ticker")
     described = ["article_id", "title", "sentiment", "tone", "relevance", "novelty", "first_story"]
-    columns = ["ticker", "published", "date_only", *described, "topic", "sector", "reason"]
-    return _dated_by_first_story(found, bool(run.study.point_in_time))[columns]
-
-
-def _dated_by_first_story(found: "pd.DataFrame", point_in_time: bool) -> "pd.DataFrame":
-    """Where that would date a story too far back, it is no event at all."""
-    is_late = found["published"] - found["first_published"] > LONGEST_CHAIN
-    dropped = found["first_story"].notna() & (is_late | point_in_time)
-    why = (
-        "its chain began over a week before"
-        if not point_in_time
-        else "point in time, only the first story counts"
-    )
-    return found.assign(
-        published=found["published"].where(dropped, found["first_published"]),
-        date_only=found["date_only"].where(dropped, found["first_date_only"]),
-        reason=dropped.map({True: Dropped.FOLLOW_UP.because(why), False: ""}).astype("str"),
-    )
+    times = ["published", "date_only", "first_published", "first_date_only"]
+    return found[["ticker", *times, *described, "topic", "sector"]].assign(reason="")
 
 
 def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -> list[int]:

@@ -84,15 +84,16 @@ def train(
     if not (recipe := _recipe(model, epochs)):
         raise InputError(
             f"--model {model}: join tfidf or counts, smote, and one or more of logistic, svm, "
-            f"ridge, xgboost and catboost with +; or, to fine-tune it, write transformer:{model}."
+            f"ridge, xgboost and catboost with +; or write transformer, or transformer:NAME."
         )
-    prepare([out / "model"], files)
-    if any(out.iterdir()):
+    prepare([out.parent / f".{out.name}"], files)
+    if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} is not empty. Choose another --out, or remove it.")
     with session() as work:
         labelled = _uploads(files, work.store.artefacts)
         run = work.submit(TrainRequest(labelled=labelled, reading=how or Reading(), recipe=recipe))
         counts: dict[str, int] = work.complete(run, watch)["labels"]
+        out.mkdir(exist_ok=True)
         outputs_of(run, work.store, out)
     return counts
 

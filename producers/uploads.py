@@ -2,10 +2,11 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import MAX_FILE_BYTES, Scorer, Upload
-from nia.contracts.sentiment import BUILT_IN, CLASSICAL, LEXICON, Labels
+from nia.contracts.sentiment import BUILT_IN, CLASSICAL, LEXICON, Labels, Learner
 from nia.infra.artefacts import Artefacts
 
 MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".npz", ".ubj", ".cbm")
@@ -33,6 +34,8 @@ def scorer(name: str, labels: Labels, home: Path, artefacts: Artefacts) -> Score
     if path.is_file():
         return Scorer(name=name, kind="lexicon", files=(upload(path, name, artefacts),))
     if not path.is_dir():
+        if name.lower() in ("transformer", *get_args(Learner)) or "+" in name:
+            raise InputError(f"{name} is a recipe. Make a model of it with `nia sentiment train`.")
         if not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*(?<!\.csv)", name):
             raise InputError(f"There is no sentiment model at {path.resolve()}.")
         return Scorer(name=name, kind="transformer", labels=labels)

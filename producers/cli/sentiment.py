@@ -37,7 +37,7 @@ Cutoffs = Annotated[
 ]
 Epochs = Annotated[
     int | None,
-    typer.Option(min=1, max=100, help="For a transformer. Default: 3; to 10 for few texts."),
+    typer.Option(min=1, max=100, help="For a transformer. Default: 3; to 30 for few texts."),
 ]
 RECIPES = (
     "tfidf or counts, perhaps smote, and one or more of logistic, svm, ridge, xgboost and "
@@ -131,4 +131,8 @@ def compare(
             for row in found.to_dict("records")
         ],
     )
+    for name, share in found.query("seen > 0")[["model", "seen"]].to_numpy():
+        print(
+            terminal.printable(f"{name} learnt from {share:.1%} of these texts, which flatters it.")
+        )
     print(f"Tested on {found['texts'][0]:,} texts.\nReport: {out / 'report.html'}")

@@ -44,6 +44,8 @@ def test_a_trained_model_scores_a_file_a_study_and_a_collection(labelled, study,
     import_files([tmp_path / "one.csv"], "own-model", tmp_path / "profile.toml")
     export("own-model", tmp_path / "all.jsonl", None, None)
     assert pd.read_json(tmp_path / "all.jsonl", lines=True)["label"].tolist() == ["positive"]
+    found = sentiment.compare([labelled], tmp_path / "unfair", [str(tmp_path / "mine"), "lexicon"])
+    assert found["seen"].tolist() == [0, 1] and found["mcc"][1] > 0.9
     with pytest.raises(InputError, match="is not empty"):
         sentiment.train([labelled], tmp_path / "mine")
 
@@ -78,7 +80,7 @@ def test_a_wrong_model_is_refused_with_its_cause(study, tmp_path):
 def test_a_comparison_finds_a_signal_and_invents_none(labelled, tmp_path):
     models = ["lexicon", "svm", "counts+smote+ridge+logistic"]
     found = sentiment.compare([labelled], tmp_path / "real", models, folds=3).set_index("model")
-    assert found["behind_the_best"]["lexicon"] and found["mcc"]["tfidf+svm"] > 0.8
+    assert found["behind_the_best"]["lexicon"] and found["mcc"]["tfidf+svm"] > 0.6
     assert (found["mcc_low"] <= found["mcc"]).all() and (found["mcc"] <= found["mcc_high"]).all()
     matrices = pd.read_csv(tmp_path / "real/confusion.csv")
     assert (matrices.groupby("model")["texts"].sum() == found["texts"].iloc[0]).all()

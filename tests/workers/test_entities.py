@@ -87,6 +87,10 @@ def listed(content, name="list.csv", wanted=()):
         ("Citibank ( C.N ) is fined", "C"),
         ("Commonwealth (ASX: CBA) is fined", "CBA.AX"),
         ("Washington Mutual WM.N fails", ""),
+        ("Sales rose at the bank (NYSE: GS), the agency (SO) said", "GS"),
+        ("American Home Mortgage (AIG) and Bank of Ireland (BAC) fail", ""),
+        ("It was fined $C 5 million", ""),
+        ("Why Target Is Falling Today", "TGT"),
         ("Traders sell NYSE:WM and buy JPM.N, then GS:US", "GS JPM WM"),
     ],
 )
@@ -100,7 +104,7 @@ def test_a_byline_is_not_a_company():
 
 def test_a_short_form_counts_once_the_article_has_the_name():
     found = link("Goldman fined", "Goldman Sachs Group Inc was fined.")
-    assert found == {"GS": ([(0, 7), (14, 37)], 'named as "Goldman Sachs Group Inc"')}
+    assert found == {"GS": ([(0, 7), (14, 37)], 'named as "Goldman Sachs Group Inc"', 0)}
 
 
 def test_a_subject_outranks_a_passing_mention_and_a_quoted_analyst():
@@ -121,8 +125,10 @@ def test_tickers_and_sectors_are_chosen_in_any_spelling():
 
 def test_the_built_in_directory_knows_large_companies():
     linker = Linker(read_companies(read_table(DIRECTORY.name, DIRECTORY.read_bytes(), LAYOUT)))
-    text = "Wall St slips as Microsoft sues Wells Fargo\nNEW YORK (Reuters) - The Nasdaq fell."
-    assert sorted(linker.link([Text(text)])[0]) == ["MSFT", "WFC"]
+    text = "Wall St slips as Microsoft sues Wells Fargo, Amazon and Google\n"
+    text += "NEW YORK (Reuters) - The Nasdaq fell."
+    assert sorted(linker.link([Text(text)])[0]) == ["AMZN", "GOOGL", "MSFT", "WFC"]
+    assert not linker.link([Text("Fires in the Amazon\nHarrison Ford spoke.")])[0]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +176,8 @@ def test_a_short_form_counts_beside_its_code_as_any_wire_writes_it(code):
 
 def test_an_articles_own_tickers_link_and_vouch_for_short_forms():
     assert relevant("Goldman settles", tickers="NYSE:GS|brk.b|ZZZZ") == {"GS": 87, "BRK.B": 50}
-    assert set(relevant("Banks rise", tickers="GS.N|JPM US Equity|$BAC|C").values()) == {25}
+    assert set(relevant("Banks rise", tickers="GS.N|JPM US Equity|$BAC|C").values()) == {10}
+    assert relevant("A suit", "It is new. It concerns Citigroup.", "C") == {"C": 50}
     assert not link("A centenary", tickers="OLD")
 
 
@@ -236,6 +243,11 @@ def test_any_text_keeps_its_offsets(text):
         ("Markets", "A regulator said today that it\nhad fined Bank of\nAmerica."),
         ("Bank of America upgrades its app", ""),
         ("SEC Charges Target With Fraud", ""),
+        ("Citigroup beats analyst estimates", ""),
+        ("Citigroup disappoints analysts", ""),
+        ("Citigroup downgraded by Fitch", ""),
+        ("Citigroup stock downgraded to junk", ""),
+        ("JPMorgan cuts 500 jobs as rating falls", ""),
     ],
 )
 def test_a_subject_is_not_lost_to_layout_or_wording(title, body):

@@ -33,6 +33,18 @@ def test_a_follow_up_is_not_novel_and_other_news_of_the_company_is():
     assert again.novelty < 50 and again.follows == 0
 
 
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("{} names new CFO", "{} CFO charged with fraud"),
+        ("{} rises after strong iPhone sales", "{} sued over iPhone sales"),
+        ("{} wins patent case", "{} loses patent case"),
+    ],
+)
+def test_a_word_or_two_in_common_make_no_follow_up(first, later):
+    assert against(story(later), [story(first)]).novelty >= 50
+
+
 def test_results_do_not_follow_their_preview():
     results = story("{} posts second-quarter cement profit")
     assert against(results, [story("{} to report second-quarter cement profit")]).novelty == 100

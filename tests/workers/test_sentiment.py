@@ -56,6 +56,13 @@ def test_the_model_reads_the_sentences_that_name_the_company():
     assert [found.hidden for found in passages(title, body, named)] == [title, "Orion rose."]
 
 
+def test_a_target_hides_no_everyday_word():
+    assert (
+        text_passages("Target misses its target", "Target")[0].hidden == "[MASK] misses its target"
+    )
+    assert text_passages("Nokia beats", "Nokia Oyj")[0].hidden == "[MASK] beats"
+
+
 def test_a_target_far_into_a_long_text_is_still_read():
     text = "The meeting is on Monday. " * 300 + "Acme shares plunged after a huge loss."
     assert score([text_passages(text, "acme")])[0].label == "negative"

@@ -10,7 +10,8 @@ from sklearn import metrics
 
 from nia.contracts.errors import InputError
 from nia.contracts.sentiment import Reading, Recipe
-from nia.workers.sentiment import learning, measures
+from nia.workers.sentiment import measures
+from nia.workers.sentiment.folds import groups_of
 from nia.workers.sentiment.labelled import Example, read_labelled
 from nia.workers.sentiment.models.base import tones
 from nia.workers.sentiment.models.classical import Classical
@@ -56,6 +57,12 @@ def test_a_word_that_loughran_and_mcdonald_removed_does_not_count():
     assert found == ["negative", "neutral", "positive", "negative"]
 
 
+@pytest.mark.parametrize("row", [b"fraud,negtive", b"record profit,positive"])
+def test_a_word_list_drops_no_row_silently(row):
+    with pytest.raises(InputError, match="row 3"):
+        read_lexicon("words.csv", b"word,label\nimprove,1\n" + row)
+
+
 def test_their_file_loads_as_published(data):
     model = read_lexicon("lm.csv", (data / "sentiment/loughran_mcdonald.csv").read_bytes())
     assert labels(model, "Litigation and losses", "An excellent year") == ["negative", "positive"]
@@ -85,6 +92,8 @@ def test_the_public_sets_load_as_published(data, name, count, negative):
         ("a.csv", "text,label\nBad,0\nSo-so,2\nGood,1\n", {"labels": "Neg, positive, neutral"}),
         ("a.csv", "text;score\nBad;-0,4\nSo-so;0,2\nGood;0,35\n", {"cutoffs": (-0.3, 0.3)}),
         ("a.csv", "text,score\nBad,1\nSo-so,3\nGood,5\n", {"cutoffs": (2.5, 3.5)}),
+        ("a.csv", "text,label\nBad,1\nSo-so,2\nGood,3\n", {"labels": "neg,neu,pos"}),
+        ("a.csv", "negative,Bad\nneutral,So-so\npositive,Good\n", {}),
         ("a.txt", "Bad@negative\r\n\r\nSo-so@neutral\r\nGood@positive", {}),
         ("a.json", json.dumps([{"text": "Bad", "label": "neg"}, {"text": "So-so", "label": "neu"},
                                {"text": "Good", "label": "pos"}]), {}),
@@ -102,6 +111,7 @@ def test_labels_as_people_save_them(name, content, reading):
         ("text,label\nBad,0\nGood,1\n", "do not say which is negative"),
         ("text,label\nBad,negative\nGood,postive\n", "row 3: label 'postive' is not"),
         ("text,label\nBad,negative\nGood,\n", "row 3: label is empty"),
+        ("text,label\nBad,0\nGood,2\nOdd,-1\n", "run from -1 to 2"),
         ("text,label\n", "no labelled texts"),
     ],
 )
@@ -133,10 +143,11 @@ def test_too_few_texts_are_refused():
         )
 
 
-def test_near_copies_share_a_fold():
-    groups = [f"text {at // 3}" for at in range(300)]
-    folds = pd.Series(learning.folds_of([at % 3 for at in range(300)], groups, 5))
-    assert (folds.groupby(groups).nunique() == 1).all() and folds.nunique() == 5
+def test_texts_that_differ_only_in_names_or_numbers_share_a_group():
+    texts = [("Acme gains 5% on Borex", "Acme"), ("Acme gains 5% on Borex", "Borex"),
+             ("Other news",  ""), ("Zed gains 7% on Borex!", "Zed"),
+             ("Wells Fargo falls", ""), ("Boeing Co falls", "")]  # fmt: skip
+    assert pd.factorize(groups_of(read_texts(texts)))[0].tolist() == [0, 0, 1, 0, 2, 2]
 
 
 @given(st.integers(0, 10_000))
@@ -179,6 +190,7 @@ def test_a_classifiers_labels_are_read_from_its_own_table():
     assert Classifier(classifier("Bullish", "BEARISH", "neutral"))(passages) == pytest.approx(
         plain[:, [1, 2, 0]]
     )
+    assert (Classifier(classifier("neg", "neu", "pos"), ["positive"])(passages) == plain).all()
     numbered = classifier("LABEL_0", "LABEL_1", "LABEL_2")
     with pytest.raises(InputError, match="are LABEL_0, LABEL_1, LABEL_2"):
         Classifier(numbered)

@@ -34,7 +34,7 @@ _TAG = re.compile(rf"(?a)\$?{_CODE}")
 # Each form has one of these marks. A pattern that starts with one is five times as quick to seek.
 _MARK = re.compile(
     r"(?a)[$(<\[:.](?:(?<=[(<\[:]) ?(?:[A-Z]{1,6}[ab]?\b|\d{1,6}[.): ][A-Z])|"
-    r"(?<=\$)[A-Z]|(?<=\w[A-Z0-9ab]\.)[A-Z]{1,2}\b)"
+    r"(?<=\$)(?!(?:[ACS]|US|NZ|HK) ?\d)[A-Z]|(?<=\w[A-Z0-9ab]\.)[A-Z]{1,2}\b)"
 )
 
 
@@ -43,6 +43,8 @@ class Code(NamedTuple):
     symbol: str
     is_aside: bool
     """In brackets, where it explains the name before it. Otherwise it may stand for a name."""
+    is_certain: bool
+    """It has a $ or an exchange, so it is no mere acronym."""
 
 
 def codes_in(text: str) -> Iterator[Code]:
@@ -62,13 +64,10 @@ def codes_in(text: str) -> Iterator[Code]:
         if not code or (found := _symbol(code)) is None:
             continue
         is_aside = code["open"] not in (None, "$")
-        if (
-            code["close"]
-            if is_aside
-            else code["open"] or code.group("venue", "ending", "country") != (None,) * 3
-        ):
+        is_certain = code["open"] == "$" or any(code.group("venue", "ending", "country"))
+        if code["close"] if is_aside else is_certain:
             reached = code.end() - (0 if is_aside else len(code["close"] or ""))
-            yield Code((code.start(), reached), found, is_aside)
+            yield Code((code.start(), reached), found, is_aside, is_certain)
 
 
 def tagged(tickers: str) -> list[str]:

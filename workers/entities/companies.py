@@ -37,6 +37,9 @@ class Company(Contract):
     valid_from: date = date.min
     valid_to: date = date.max
 
+    def holds_on(self, day: date | None) -> bool:
+        return not day or self.valid_from <= day <= self.valid_to
+
 
 def read_companies(table: Table, wanted: Sequence[str] = ()) -> list[Company]:
     """A ticker may have several rows: one for each name that it has had.
@@ -58,6 +61,9 @@ def read_companies(table: Table, wanted: Sequence[str] = ()) -> list[Company]:
         given = table.text(limit)[table.text(limit) != ""]
         dates = Table(table.name, given.to_frame(limit), table.problems)
         validity[limit] = read_dates(dates, limit).dropna().dt.date.to_dict()
+    for row, day in validity["valid_from"].items():
+        if day > validity["valid_to"].get(row, day):
+            table.problems.setdefault(int(str(row)), "valid_from is later than valid_to")
     rows = zip(
         table.frame.index, tickers, names, table.text("sector"), table.text("aliases"), strict=True
     )

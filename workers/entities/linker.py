@@ -14,11 +14,12 @@ from nia.workers.entities.codes import codes_in, tagged
 from nia.workers.entities.companies import Company
 from nia.workers.entities.names import (
     JOINED_INITIALS,
+    LEGAL,
     SUFFIX,
     Strength,
     core_words,
     forms_of,
-    known_words,
+    is_everyday,
     words_of,
 )
 from nia.workers.entities.sieve import LETTERS, Sieve, Sifted, key_of, plain
@@ -28,9 +29,10 @@ _FIRST = re.compile(r"(?a)(?<![\w&$])(?<![ (<]\.)(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A
 """Not after a lone dot, which marks an index: ".SPX"."""
 _NEXT = re.compile(rf"(?a)(?: and | ?& ?|\. ?|,?\s{{1,2}}|[-*'/])({JOINED_INITIALS}|[^\W_]+)")
 _SUFFIX = re.compile(SUFFIX, re.ASCII)
-_NAME_BEFORE = re.compile(
+_CAPITALS_BEFORE = re.compile(
     r"(?a)\b(?:[a-z]?[A-Z0-9][\w&'.!*-]*,?\s+(?:(?:&|of|and)\s+)?){0,4}[a-z]?[A-Z0-9][\w&'.!*-]*(?=\s*$)"
 )
+_JOINED = re.compile(r"(?i)&| and |-")
 HINT, WORD, NAME = map(int, Strength)
 Meant = dict[int, int]
 """How strongly a form means each company, by its place in the list."""
@@ -47,6 +49,8 @@ class Text(NamedTuple):
 class Link(NamedTuple):
     spans: list[Span]
     why: str
+    tags: int = 0
+    """If the company is among the article's own tickers, how many those are."""
 
 
 class Linker:
@@ -84,9 +88,9 @@ class Linker:
 
     def _link(self, text: str, day: date | None, tickers: str, sifted: Sifted) -> dict[str, Link]:
         why, found, passed_over = self._by_code(text, day)
-        for code in tagged(tickers):
-            for at in self._coded(code, day):
-                why.setdefault(at, "among the article's own tickers")
+        codes = dict.fromkeys(tagged(tickers))
+        tags = {at: len(codes) for code in codes for at in self._coded(code, day)}
+        why = dict.fromkeys(tags, "among the article's own tickers") | why
         likely, starts, keys = sifted
         body, capitalised = text.find("\n") + 1, usage.title_case_end(text)
         passed_over.update(range(body, dateline_end(text, body)))
@@ -121,7 +125,7 @@ class Linker:
             ticker, spans = self.companies[at].ticker, found[at]
             if ticker in links:  # it has a row for each name that it has had
                 spans, reason = list({*spans, *links[ticker].spans}), links[ticker].why
-            links[ticker] = Link(sorted(spans), reason)
+            links[ticker] = Link(sorted(spans), reason, tags.get(at, 0))
         return links
 
     def _by_code(
@@ -129,27 +133,31 @@ class Linker:
     ) -> tuple[dict[int, str], dict[int, list[Span]], set[int]]:
         """Why each company is linked, where, and the places that are used up."""
         why, found, used = {}, defaultdict(list), set[int]()
-        for (start, end), code, is_aside in codes_in(text):
+        for (start, end), code, is_aside, is_certain in codes_in(text):
             used.update(range(start, end))
             for at in self._coded(code, day):
-                name = text[start] != "$" and _NAME_BEFORE.search(text, max(start - 60, 0), start)
+                name = text[start] != "$" and _CAPITALS_BEFORE.search(
+                    text, max(start - 60, 0), start
+                )
                 # Tickers are reused, so the code after a name counts only if the name agrees.
                 if name and (span := self._agreeing(name, at)):
                     why[at] = f'"{text[span[0] : end]}" has its code'
                     found[at].append(span)
                     used.update(range(*span))
-                elif not (is_aside or (name and name[0].lower() not in known_words())):
+                elif is_certain and (not name or (not is_aside and is_everyday(name[0].lower()))):
                     why[at] = f'written as "{text[start:end]}"'
                     found[at].append((start, end))
         return why, found, used
 
     def _agreeing(self, name: re.Match[str], at: int) -> Span | None:
-        """From the first word that is a form of the company's name, or starts as that does."""
-        stem = "".join(core_words(self.companies[at]))[:4]
+        """From the word at which it is a form of the company's name, or has its coined start."""
+        first = "".join(core_words(self.companies[at])[:1])
         for word in re.finditer(r"\S+", name[0]):
-            rest = "".join(words_of(name[0][word.start() :]))
-            forms = {*word[0].split("'"), *words_of(word[0].split("'")[0])}
-            if rest.startswith(stem) or forms & self.own[at]:
+            rest = name[0][word.start() :].removesuffix("'s")
+            joined = "".join(part for part in words_of(rest) if part not in LEGAL)
+            if {rest, joined} & self.own[at] or (
+                joined.startswith(first[:4]) and not is_everyday(first)
+            ):
                 return name.start() + word.start(), name.end() - 2 * name[0].endswith("'s")
         return None
 
@@ -194,16 +202,14 @@ class Linker:
         return {key_of(form[:length]) for form in weak for length in range(1, LETTERS + 1)}
 
     def _may_be(self, at: int, name: str, day: date | None) -> bool:
-        """On that day; and "Citi and Bank of America" has no Citibank in it."""
+        """There is no Citibank in "Citi and Bank of America"."""
         company = self.companies[at]
-        if (
-            " and " in name
-            and name.count(" ") == 2
-            and not re.search(r"(?i)&| and |-", " ".join([company.name, *company.aliases]))
-        ):
-            return False
-        return not day or company.valid_from <= day <= company.valid_to
+        if " and " in name and name.count(" ") == 2:
+            return company.holds_on(day) and bool(
+                _JOINED.search(f"{company.name} {company.aliases}")
+            )
+        return company.holds_on(day)
 
     def _coded(self, code: str, day: date | None) -> list[int]:
         owners = self.coded.get(symbol(code, self.exchange), ())
-        return [at for at in owners if self._may_be(at, "", day)]
+        return [at for at in owners if self.companies[at].holds_on(day)]

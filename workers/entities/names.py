@@ -100,11 +100,14 @@ def forms_of(companies: Sequence[Company]) -> Iterator[list[tuple[str, Strength]
 def _given_forms(company: Company) -> Iterator[tuple[str, Strength]]:
     """Each form has no case, spacing or punctuation, so that "J.P. Morgan" is "JPMorgan"."""
     for words in filter(None, map(words_of, company.aliases)):
-        yield "".join(words), Strength.NAME
+        is_word = len(words) == 1 and _is_known(words[0])
+        yield "".join(words), Strength.WORD if is_word else Strength.NAME
     if words := core_words(company):
         is_word = len(words) == 1 and _is_known(words[0])
         yield "".join(words), Strength.WORD if is_word else Strength.NAME
-        if words[:2] == ["united", "states"]:
+        if words[1:] == ["com"]:
+            yield words[0], Strength.WORD
+        elif words[:2] == ["united", "states"]:
             yield "".join(["us", *words[2:]]), Strength.NAME
         elif words[-1].endswith("s") and len(words) > 1:
             yield "".join(words)[:-1], Strength.WORD  # "Delta Air Line"
@@ -159,8 +162,10 @@ def _is_known(word: str) -> bool:
     )
 
 
+def is_everyday(word: str) -> bool:
+    return word in known_words() or word == "american"
+
+
 def _has_proper(words: list[str]) -> bool:
     """Two words, of which one is no everyday word, make a name: "Goldman Sachs"."""
-    return len(words) > 1 and any(
-        word not in known_words() and word != "american" for word in words
-    )
+    return len(words) > 1 and not all(map(is_everyday, words))

@@ -8,6 +8,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 from nia.workers.entities.names import LEGAL, known_words
@@ -51,20 +52,27 @@ def against(story: Any, earlier: Sequence[Any]) -> Novelty:
 
 
 class _Gist(NamedTuple):
-    marks: frozenset[str]
+    words: frozenset[str]
+    rare: frozenset[str]
     is_preview: bool
 
 
 def _against(own: _Gist, earlier: Sequence[_Gist], offset: int) -> Novelty:
-    likeness = [
-        len(own.marks & marks) / math.sqrt(len(own.marks) * len(marks) or 1)
-        if own.is_preview or not is_preview
-        else 0
-        for marks, is_preview in earlier
-    ]
+    likeness = [_likeness(own, other) for other in earlier]
     if not (best := max(likeness, default=0)):
         return Novelty(100, None)
     return Novelty(int(100 * 0.5 ** ((best / ALIKE) ** 2)), offset + likeness.index(best))
+
+
+def _likeness(own: _Gist, other: _Gist) -> float:
+    """A cosine, in which a name or a rare word counts twice."""
+    shared = len(own.words & other.words)
+    if shared < 2 or (other.is_preview and not own.is_preview):
+        return 0
+    sizes = (len(own.words) + len(own.rare)) * (len(other.words) + len(other.rare))
+    cosine = (shared + len(own.rare & other.rare)) / math.sqrt(sizes)
+    # Two words are most of a headline, and "wins patent case" is not "loses patent case".
+    return cosine if shared > 2 else cosine * 0.35
 
 
 def _gist_of(story: Any) -> _Gist:
@@ -78,14 +86,13 @@ def _gist_of(story: Any) -> _Gist:
 
 @lru_cache(maxsize=4096)  # a live story is compared with each that follows it
 def _gist(text: str, title_end: int) -> _Gist:
-    """What a story says, less the company's name. A name or a rare word counts twice."""
     title, body = text[:title_end], text[dateline_end(text, title_end + 1) :]
-    words = [*title.split()[:WORDS], *body.split()[:WORDS]]
-    return _Gist(frozenset[str]().union(*map(_marks, words)), bool(_PREVIEW.search(title)))
+    found = list(chain(*map(_stems, [*title.split()[:WORDS], *body.split()[:WORDS]])))
+    rare = frozenset(word for word, is_rare in found if is_rare)
+    return _Gist(frozenset(word for word, _ in found), rare, bool(_PREVIEW.search(title)))
 
 
 @lru_cache(maxsize=100_000)
-def _marks(word: str) -> tuple[str, ...]:
+def _stems(word: str) -> list[tuple[str, bool]]:
     terms = [term for term in map(str.lower, terms_of(word)) if term not in _IDLE]
-    rare = [term for term in terms if known_words().isdisjoint((term, stem(term)))]
-    return (*map(stem, terms), *(f"{stem(term)}!" for term in rare))
+    return [(stem(term), known_words().isdisjoint((term, stem(term)))) for term in terms]

@@ -22,12 +22,17 @@ _RATINGS = (
     r"(?:over|under|equal.?|market)(?:weight|perform)|(?:negative|stable) outlook|"
     r"(?:GDP|oil|gold|S&P 500)(?: price| growth)? (?:forecast|target|view)"
 )
+_DESKS = (
+    r"(?:senior|chief|equity|research|retail|bank(?:ing)?|autos?|tech|energy|oil|market|U\.S\.) "
+)
 _ROLE_AFTER = re.compile(
-    r"(?ai)(?: ?\([^)]{1,14}\))?(?:['’]s?)? (?:\w++ )?(?:analysts?|economists?|strategists?|index|"
-    r"data shows?|data showed|poll|survey|I/B/E/S|"
-    r"downgrade[sd]|(?:said|wrote) in a (?:research )?note|"
-    r"(?:(?:may|could) cut|cuts?|(?:rais|upgrad|initiat|reinitiat)e[sd]|"
-    rf"(?:lower|affirm|start)(?:s|ed)|sets|puts) (?!its )[^.;\n]{{0,50}}?(?:{_RATINGS}))\b"
+    rf"(?ai)(?: ?\([^)]{{1,14}}\))?(?:['’]s?)? (?:(?:{_DESKS}|securities |capital ){{0,2}}"
+    r"(?:analysts?|economists?|strategists?)\b(?! (?:day|meeting|call))|(?:\w++ )?index\b|"
+    r"poll\b|survey\b|I/B/E/S|(?:said|wrote) in a (?:research )?note|"
+    r"downgrade[sd] (?!its |by |at |to |on |after |as |amid |from |again|over )\w|"
+    r"(?:(?:may|could) cut|cuts?|(?:rais|upgrad|initiat|reinitiat)e[sd]|sets|puts|"
+    r"(?:lower|affirm|start)(?:s|ed)) (?!its |by |at |to )"
+    rf"(?:(?! (?:as|after|amid|but|on) )[^.;\n]){{0,50}}?(?:{_RATINGS})\b)"
 )
 _RATES = re.compile(r"(?ai) (?:cuts|upgrades|raises) ")
 
@@ -37,7 +42,7 @@ def relevance(title: str, body: str, links: Mapping[str, Link]) -> dict[str, tup
     text, title_end = f"{title}\n{body}", len(title)
     named = {start for link in links.values() for start, _ in link.spans}
     as_subject = {}
-    for ticker, (spans, _) in links.items():
+    for ticker, (spans, *_) in links.items():
         own = [start for start, end in spans if not _is_source(text, title_end, start, end, named)]
         # The story of a company that its headline cites is that company's opinion throughout.
         is_cited = spans and spans[0][0] < title_end and not (own and own[0] < title_end)
@@ -48,8 +53,9 @@ def relevance(title: str, body: str, links: Mapping[str, Link]) -> dict[str, tup
     for ticker, starts in as_subject.items():
         count = len(starts)
         weight = min(count, 10) / 10 * (1 + count / max(total, 1)) / 2
+        is_subject = 0 < links[ticker].tags <= FEW_TAGS
         if not links[ticker].spans:
-            scores[ticker] = 50 if len(links) <= FEW_TAGS else 25, "not in the text"
+            scores[ticker] = 50 if is_subject else 10, "not in the text"
         elif not starts:
             scores[ticker] = 5, "only as a source or a past employer"
         elif starts[0] < title_end:
@@ -59,7 +65,7 @@ def relevance(title: str, body: str, links: Mapping[str, Link]) -> dict[str, tup
         elif count >= 5 and count > total / 2 and starts[0] < lead_end + 400:
             scores[ticker] = 50 + round(5 * weight), "early, and more often than any other"
         else:
-            scores[ticker] = 10 + round(39 * weight), "later in the story"
+            scores[ticker] = 50 if is_subject else 10 + round(39 * weight), "later in the story"
     return scores
 
 

@@ -8,7 +8,9 @@ _NAME_BEFORE = re.compile(r"(?a)\b([A-Z]\w*)(?: | & |-)$")
 _NAME_AFTER = re.compile(r"(?a)(?: | & |-)(?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?a)(?:^|\n|[.!?:\"]|\s-)\s*$")
 _LOWER_CASE_WORD = re.compile(r"(?a)\b[a-z]{4}")
-_ACTED_ON = re.compile(r"(?ai)\b(?:sues|fines|charges|probes|accuses|against|buys|downgrades) $")
+_ACTED_ON = re.compile(
+    r"(?ai)\b(?:sues|fines|charges|probes|accuses|against|buys|downgrades|why) $"
+)
 _PLACE_OR_DATE = re.compile(
     r"(?a)(?:New|North|South|East|West|San|Los|Hong) [A-Z]\w+\b(?! [A-Z])|"
     r"[A-Z][a-z]{2}\.? \d|\d+ [A-Z]\."
@@ -43,7 +45,9 @@ def stands_alone(text: str, start: int, end: int) -> bool:
 
 def is_a_name(text: str, start: int, end: int, in_title_case: bool) -> bool:
     """Mid-sentence, the capital says so. Where any word would have one, what follows must."""
-    if _PLACE_OR_DATE.match(text, start):
+    if _PLACE_OR_DATE.match(text, start) or (
+        text.endswith(" the ", 0, start) and not text[start:end].isupper()  # "in the Amazon"
+    ):
         return False
     if text[start:end].lower() not in known_words():
         return True
@@ -51,7 +55,10 @@ def is_a_name(text: str, start: int, end: int, in_title_case: bool) -> bool:
         return bool(
             _ACTED_ON.search(text, max(start - 12, 0), start) if start else _ACTS.match(text, end)
         )
-    return not _starts_sentence(text, start) or bool(_ACTS.match(text, end))
+    if not _starts_sentence(text, start):
+        return True
+    in_plain_use = text.find(f" {text[start:end].lower()} ", text.find("\n"), end + 2000) >= 0
+    return bool(_ACTS.match(text, end)) and not in_plain_use
 
 
 def _starts_sentence(text: str, start: int) -> bool:

@@ -13,6 +13,7 @@ from nia.infra.tasks import handles
 from nia.workers.integration.day0 import Sessions, sessions_of
 from nia.workers.integration.events import line_up
 from nia.workers.integration.exchange import Sources
+from nia.workers.integration.follow_ups import dated_by_first_story
 from nia.workers.integration.listed import EXCLUSIONS, LAYOUT, read_events, read_exclusions
 from nia.workers.integration.quotes import Quotes
 
@@ -45,6 +46,8 @@ def build_events(job: BuildEvents, store: Store) -> Outcome:
         return Sessions(**store.artefacts.get_arrays(calendars[key]))
 
     candidates, scan = funnel.candidates(run, store), run.request.scan
+    if run.study.news:
+        candidates = dated_by_first_story(candidates, bool(run.study.point_in_time))
     events, panel, oddities, benchmarks, unmatched = line_up(
         candidates[candidates["topic"] >= 0] if scan else candidates,
         _sources(run, store),

@@ -1,6 +1,7 @@
-"""Several models on the same held-out texts: what to run, and what to make of the results."""
+"""Several models on the same held-out texts: their measures, and the report."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,16 +9,15 @@ import pandas as pd
 
 from nia.contracts.requests import CompareRequest, Scorer
 from nia.contracts.sentiment import Recipe
-from nia.infra.artefacts import Artefacts
 from nia.infra.store import records
 from nia.infra.views import render
 from nia.infra.views.charts import Scale
 from nia.workers.sentiment import measures
-from nia.workers.sentiment.labelled import wording
 from nia.workers.sentiment.models.base import Chances
 from nia.workers.sentiment.passages import LABELS
-from nia.workers.sentiment.training import check, examples_in
 
+MOST_SEEN = 0.02
+"""Past this share, a model's figures are no test, and it is ranked last."""
 Candidate = Recipe | Scorer
 
 
@@ -26,6 +26,8 @@ class Result(NamedTuple):
     """For each text that is tested, in order."""
     seconds: float
     training_seconds: float
+    seen: float
+    """The share of those texts that a ready model is known to have learnt from."""
 
 
 def members(model: Candidate) -> list[Candidate]:
@@ -43,69 +45,56 @@ def name_of(model: Candidate) -> str:
     return model.name if isinstance(model, Scorer) else str(model)
 
 
-def folded(request: CompareRequest, artefacts: Artefacts) -> pd.DataFrame:
-    """`text, target, label, fold`. A text that is only trained on has the fold -1."""
-    examples = examples_in(request.labelled, request.reading, artefacts)
-    trains = any(isinstance(model, Recipe) for model in request.models)
-    if request.tests:
-        tests = examples_in(request.tests, request.reading, artefacts)
-        tested = {wording(example.text) for example in tests}
-        examples = [example for example in examples if wording(example.text) not in tested]
-        return pd.DataFrame([*examples, *tests]).assign(
-            fold=[-1] * len(examples) + [0] * len(tests)
-        )
-    texts = pd.DataFrame(examples).assign(fold=0)
-    if trains or request.once:
-        from nia.workers.sentiment.learning import folds_of
-
-        check(examples)
-        folds = folds_of(
-            texts["label"].tolist(), texts["text"].map(wording).tolist(), request.folds
-        )
-        texts["fold"] = np.where(request.once & (folds > 0), -1, folds)
-    return texts
-
-
 def outputs(
-    texts: pd.DataFrame, results: Mapping[str, Result]
+    texts: pd.DataFrame, results: Mapping[str, Result], files: Sequence[str]
 ) -> tuple[dict[str, pd.DataFrame], dict[str, str]]:
     """The tables and the pages."""
     tested = texts[texts["fold"] >= 0]
     truth = np.array(list(map(LABELS.index, tested["label"])))
-    table, cells = _measured(truth, tested["text"].map(wording).tolist(), results), []
+    table, cells = _measured(truth, tested["group"].to_numpy(), results), []
     for name in table["model"]:
         counts = measures.confusion(truth, results[name].chances, np.ones((1, len(truth))))[0]
         cells += [(name, LABELS[a], LABELS[b], int(n)) for (a, b), n in np.ndenumerate(counts)]
     matrices = pd.DataFrame(cells, columns=["model", "label", "predicted", "texts"])
     guesses = {name: np.array(LABELS)[results[name].chances.argmax(1)] for name in table["model"]}
     ends = [*table["mcc_low"], *table["mcc_high"]]
-    figure = render("models.svg", rows=records(table), x=Scale.around(ends, 330, 780))
+    rows, x = (
+        records(table.assign(is_fair=table["seen"] <= MOST_SEEN)),
+        Scale.around(ends, 330, 780),
+    )
+    figure = render("models.svg", rows=rows, x=replace(x, high=min(x.high, 1), low=min(x.low, 0.9)))
     page = render(
         "models.html",
-        rows=records(table),
+        rows=rows,
+        files=files,
         figure=figure,
         matrices={
             name: own["texts"].to_numpy().reshape(3, 3) for name, own in matrices.groupby("model")
         },
         labels=LABELS,
-        tested=len(tested),
+        tested=tested["label"].value_counts().sort_index().to_dict(),
         folds=tested["fold"].nunique(),
     )
-    predictions = pd.concat([tested.reset_index(drop=True), pd.DataFrame(guesses)], axis=1)
+    predictions = pd.concat(
+        [tested.drop(columns="group").reset_index(drop=True), pd.DataFrame(guesses)], axis=1
+    )
     tables = {"comparison": table, "confusion": matrices, "predictions": predictions}
     return tables, {"report.html": page, "mcc.svg": figure}
 
 
-def _measured(truth: Any, groups: Sequence[str], results: Mapping[str, Result]) -> pd.DataFrame:
+def _measured(truth: Any, groups: Any, results: Mapping[str, Result]) -> pd.DataFrame:
     """Best first. All models get the same resamples, so their differences are paired."""
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in results}
     for weights in measures.resamples(groups):
         for name, result in results.items():
             parts[name].append(pd.DataFrame(measures.measures(truth, result.chances, weights)))
     drawn = {name: pd.concat(found, ignore_index=True) for name, found in parts.items()}
-    order, rows = sorted(drawn, key=lambda name: -drawn[name]["mcc"][0]), []
+    order, rows = (
+        sorted(drawn, key=lambda n: (results[n].seen > MOST_SEEN, -drawn[n]["mcc"][0])),
+        [],
+    )
     for name in order:
-        row: dict[str, Any] = {"model": name, "texts": len(truth)}
+        row: dict[str, Any] = {"model": name, "texts": len(truth), "seen": results[name].seen}
         for measure, values in drawn[name].items():
             low, high = values[1:].quantile([0.025, 0.975])
             row |= {str(measure): values[0], f"{measure}_low": low, f"{measure}_high": high}

@@ -9,12 +9,11 @@ from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import matthews_corrcoef
-from sklearn.model_selection import StratifiedGroupKFold
 from sklearn.svm import LinearSVC
 
 from nia.contracts.errors import InputError
 from nia.contracts.sentiment import Recipe
-from nia.workers.sentiment.labelled import wording
+from nia.workers.sentiment.folds import folds_of, groups_of
 from nia.workers.sentiment.models.classical import BOOSTED_TERMS, Classical, booster, counter
 from nia.workers.sentiment.passages import Passage
 
@@ -51,7 +50,7 @@ def learn(recipe: Recipe, passages: Sequence[Passage], labels: Sequence[str]) ->
     weights = (1 + np.log((1 + len(passages)) / (1 + texts[kept]))).astype(np.float32)
     terms = counting.get_feature_names_out()[kept].tolist()
     model = Classical(recipe, terms, weights, classes.tolist(), {})
-    features, groups = model.features(passages), [wording(passage.text) for passage in passages]
+    features, groups = model.features(passages), groups_of([[passage] for passage in passages])
     for name in recipe.learners:
         if name in BOOSTED:
             balanced = _balanced(features[:, :BOOSTED_TERMS], truth, recipe)
@@ -60,17 +59,6 @@ def learn(recipe: Recipe, passages: Sequence[Passage], labels: Sequence[str]) ->
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 model.members[name] = _linear(name, recipe, features, truth, groups)
     return model
-
-
-def folds_of(labels: Sequence[Any], groups: Sequence[str], count: int) -> Classes:
-    """Each text's fold. Near copies stay together, and each fold has its share of each label."""
-    folds, splitter = (
-        np.empty(len(labels), np.intp),
-        StratifiedGroupKFold(count, shuffle=True, random_state=0),
-    )
-    for fold, (_, rows) in enumerate(splitter.split(labels, labels, groups)):
-        folds[rows] = fold
-    return folds
 
 
 def _balanced(features: Any, truth: Classes, recipe: Recipe) -> tuple[Any, Classes]:
@@ -85,7 +73,7 @@ def _balanced(features: Any, truth: Classes, recipe: Recipe) -> tuple[Any, Class
     return features, truth
 
 
-def _linear(name: str, recipe: Recipe, features: Any, truth: Classes, groups: list[str]) -> Any:
+def _linear(name: str, recipe: Recipe, features: Any, truth: Classes, groups: Classes) -> Any:
     """Margins that the inner folds held out choose the strength, and turn margins into chances."""
     make, strengths = LINEAR[name]
     folds, width = folds_of(truth.tolist(), groups, INNER_FOLDS), truth.max() + 1

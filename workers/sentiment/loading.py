@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.requests import Scorer
+from nia.contracts.sentiment import TRAINED_ON
 from nia.infra import settings
 from nia.infra.artefacts import Artefacts
 from nia.workers.sentiment.models import builtin, lexicon
@@ -26,6 +27,14 @@ def version_of(scorer: Scorer) -> str:
     if scorer.kind == "lexicon":
         return f"lexicon-{digest(lexicon.WORDS)}"
     return f"minilm-{digest(builtin.WEIGHTS)}"
+
+
+def trained_on(scorer: Scorer, artefacts: Artefacts) -> list[str]:
+    """The fingerprints of the texts that it learnt from, where we know them."""
+    if scorer.kind == "built-in":
+        return builtin.WEIGHTS.with_name(TRAINED_ON).read_text().split()
+    lists = [file for file in scorer.files if PurePath(file.name).name == TRAINED_ON]
+    return artefacts.get(lists[0].key).decode(errors="replace").split() if lists else []
 
 
 @lru_cache(maxsize=32)

@@ -1,9 +1,8 @@
 """How well a model's chances match the labels. Each measure takes many resamples at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -15,9 +14,9 @@ RESAMPLES = 1000
 BINS = 10
 
 
-def resamples(groups: Sequence[str]) -> Iterator[Array]:
+def resamples(groups: Classes) -> Iterator[Array]:
     """Rows of weights: first the texts as they are, then the bootstrap. Near copies go together."""
-    codes, distinct = pd.factorize(pd.Series(groups))
+    distinct, codes = np.unique(groups, return_inverse=True)
     chance, count = np.random.default_rng(0), len(distinct)
     yield np.ones((1, len(codes)))
     step = max(2_000_000 // len(codes), 1)

@@ -61,8 +61,7 @@ def text_passages(
     for tag in _CASHTAG.finditer(text):
         found.setdefault(tag[1], []).append(tag.span())
     if target:
-        name = rf"(?<![\w$])\$?(?i:{re.escape(target)})(?!\w)(?:{SUFFIX})?"
-        written = [match.span() for match in re.finditer(name, text)]
+        written = _spans_of(target, text)
         # A longer name that holds the target's is the target, as "Apple Inc" is for "Apple".
         same = [t for t, spans in found.items() if t == target.upper() or _meet(spans, written)]
         found[target] = [*written, *(span for ticker in same for span in found.pop(ticker))]
@@ -70,6 +69,16 @@ def text_passages(
         return [_passage(text, (0, len(text)), _places(found, target), target, 1.0)]
     shifted = {name: [(a + 1, b + 1) for a, b in spans] for name, spans in found.items()}
     return passages("", text, shifted, target)
+
+
+def _spans_of(target: str, text: str) -> list[Span]:
+    """As it is written, so that Target is no sales target; else in any case, or cut short."""
+    name, short = re.escape(target), re.escape(target.rpartition(" ")[0].rstrip(","))
+    for form in (name, f"(?i:{name})" * (len(target) > 2), short * (len(short) > 3)):
+        found = re.finditer(rf"(?<![\w$])\$?{form}(?!\w)(?:{SUFFIX})?", text) if form else ()
+        if spans := [match.span() for match in found]:
+            return spans
+    return []
 
 
 def _meet(some: Sequence[Sequence[int]], others: Sequence[Span]) -> bool:

@@ -18,6 +18,15 @@ from nia.workers.entities.names import WORDS, words_of
 
 LARGEST = 3000
 """The SEC lists by size. Further down, names are more often everyday words than news."""
+ALIASES = {
+    "GOOGL": "Google", "META": "Meta|Facebook", "F": "Ford", "DIS": "Disney", "GM": "GM",
+    "GE": "GE",
+    "KO": "Coke", "PEP": "Pepsi", "XOM": "Exxon", "C": "Citi|Citibank", "BAC": "BofA", "UPS": "UPS",
+    "GS": "Goldman", "JNJ": "J&J", "PG": "P&G", "AXP": "AmEx", "TSM": "TSMC", "LLY": "Lilly",
+    "TM": "Toyota", "HMC": "Honda", "SONY": "Sony", "UBER": "Uber", "ADBE": "Adobe", "DELL": "Dell",
+    "CSCO": "Cisco", "LMT": "Lockheed", "ABT": "Abbott", "BK": "BNY|BNY Mellon", "SCHW": "Schwab",
+}  # fmt: skip
+"""Model-written: what news calls some large companies, where no rule could safely derive it."""
 
 
 def build(folder: Path) -> None:
@@ -36,7 +45,10 @@ def build(folder: Path) -> None:
     agrees = both["name"].map(_stem) == both["Name"].map(_stem)
     both = both.assign(sector=both["Sector"].where(agrees, ""))
     both["name"] = both["name"].mask(agrees & both["name"].str.contains("/"), both["Name"])
-    both[["ticker", "name", "sector"]].sort_values("ticker").to_csv(DIRECTORY, index=False)
+    both["aliases"] = both["ticker"].map(ALIASES)
+    both[["ticker", "name", "sector", "aliases"]].sort_values("ticker").to_csv(
+        DIRECTORY, index=False
+    )
 
 
 def _stem(name: str) -> str:

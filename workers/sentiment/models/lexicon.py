@@ -72,12 +72,13 @@ def read_lexicon(name: str, content: bytes) -> Lexicon:
     """Loughran and McDonald's master dictionary, or any table of `word` and `label`."""
     table = read_table(name, content, LAYOUT)
     words, signs = table.text("word").str.lower(), dict[str, int]()
+    table.flag(~words.str.fullmatch("[a-z]+"), "word", "is not one word of the letters A to Z")
+    by_number = {"-1": "negative", "0": "neutral", "1": "positive"}
+    labels = table.text("label").map(lambda cell: by_number.get(cell) or label_of(cell))
+    table.flag(labels.isna() & ("label" in table.frame), "label", "is not negative or positive")
     for label, sign in (("positive", 1), ("negative", -1)):
         # Their cell holds the year that a word was added; or, less than zero, removed.
-        if label in table.frame:
-            is_in = read_numbers(table, label) > 0
-        else:
-            is_in = table.text("label").map(label_of) == label
+        is_in = read_numbers(table, label) > 0 if label in table.frame else labels == label
         signs |= dict.fromkeys(words[is_in], sign)
     table.refuse_problems()
     if not signs:

@@ -71,8 +71,9 @@ class Transformer(torch.nn.Module):
 class Classifier(Model):
     def __init__(self, network: Transformer, labels: Sequence[str] = ()) -> None:
         own = [label for _, label in sorted(network.model.config.id2label.items())]
-        meant = list(labels or map(label_of, own))
-        if len(meant) != len(own) or len(own) < 2 or None in meant:
+        meant = list(map(label_of, own))
+        meant = list(labels) if None in meant else meant
+        if len(meant) != len(own) or len(own) < 2:
             raise InputError(
                 f"The outputs of {network.name} are {', '.join(own[:10])}. Say what each means, "
                 "in that order, by [sentiment] labels or --outputs: negative,neutral,positive."

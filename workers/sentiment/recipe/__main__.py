@@ -7,6 +7,8 @@ in the folder `WORK`, and is not trained again while it is there.
 import sys
 from pathlib import Path
 
+from nia.contracts.sentiment import TRAINED_ON
+from nia.workers.sentiment.labelled import fingerprints
 from nia.workers.sentiment.recipe.datasets import public_sets
 from nia.workers.sentiment.recipe.student import lessons, study, taught
 from nia.workers.sentiment.recipe.teacher import teach
@@ -21,6 +23,8 @@ def make(data: Path, work: Path, weights: Path) -> None:
         teach(training, teacher)
     texts = lessons(training)
     study(texts, taught(texts["text"].tolist(), teacher), validation, weights)
+    known = sorted(set(fingerprints(example.text for example in training)))
+    weights.with_name(TRAINED_ON).write_text(" ".join(known))
 
 
 if __name__ == "__main__":

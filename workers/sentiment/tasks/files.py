@@ -7,7 +7,7 @@ from nia.infra.store import Store
 from nia.infra.tables.reader import Layout, Table, read_table
 from nia.infra.tables.writer import keep_apart, write_table
 from nia.infra.tasks import handles
-from nia.workers.sentiment.labelled import TEXTS
+from nia.workers.sentiment.labelled import ANY_TEXT, TEXTS, texts_of
 from nia.workers.sentiment.loading import loaded
 from nia.workers.sentiment.models.base import tones
 from nia.workers.sentiment.texts import read_texts
@@ -19,7 +19,7 @@ TEXTS_A_PART = 2000
 def split_texts(job: SplitTexts, store: Store) -> Outcome:
     request = _request(job.run, store)
     table = _table(request, store)
-    texts = pd.DataFrame({name: table.text(name) for name in TEXTS})
+    texts = pd.DataFrame({"text": texts_of(table), "target": table.text("target")})
     texts = texts[texts["text"] != ""]
     parts = [texts.iloc[at : at + TEXTS_A_PART] for at in range(0, len(texts), TEXTS_A_PART)]
     scoring = ScoreTexts if request.scorer.is_neural else ScoreTextsLightly
@@ -56,6 +56,6 @@ def _request(run: int, store: Store) -> ScoreRequest:
 
 def _table(request: ScoreRequest, store: Store) -> Table:
     content = store.artefacts.get(request.texts.key)
-    table = read_table(request.texts.name, content, Layout(TEXTS, [["text"]]))
+    table = read_table(request.texts.name, content, Layout(TEXTS, [ANY_TEXT]))
     table.refuse_problems()
     return table

@@ -17,17 +17,19 @@ from nia.contracts.messages import (
     TryNeuralModel,
 )
 from nia.contracts.requests import CompareRequest, Scorer, TrainRequest
+from nia.contracts.sentiment import TRAINED_ON
 from nia.infra import settings
 from nia.infra.ledger import Outcome
 from nia.infra.outputs import output_pins
 from nia.infra.store import Store
 from nia.infra.tasks import handles
 from nia.workers.sentiment import comparison
-from nia.workers.sentiment.labelled import Example
-from nia.workers.sentiment.loading import loaded, version_of
+from nia.workers.sentiment.folds import folded
+from nia.workers.sentiment.labelled import Example, examples_in, fingerprints
+from nia.workers.sentiment.loading import loaded, trained_on, version_of
 from nia.workers.sentiment.models.base import chances_of
 from nia.workers.sentiment.texts import read_texts
-from nia.workers.sentiment.training import examples_in, train
+from nia.workers.sentiment.training import train
 
 VERSION = 1
 
@@ -40,6 +42,7 @@ def train_model(job: TrainModel, store: Store) -> Outcome:
     with TemporaryDirectory(dir=settings.cache()) as folder:
         train(request.recipe, examples).save(Path(folder))
         files = {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+    files[TRAINED_ON] = " ".join(sorted(set(fingerprints(e.text for e in examples)))).encode()
     counts = Counter(example.label for example in examples)
     return Outcome(pins=output_pins(store, {}, files) | {"labels": counts})
 
@@ -47,7 +50,7 @@ def train_model(job: TrainModel, store: Store) -> Outcome:
 @handles(PlanTrials)
 def plan_trials(job: PlanTrials, store: Store) -> Outcome:
     request = _request(job, store)
-    texts = comparison.folded(request, store.artefacts)
+    texts = folded(request, store.artefacts)
     key, jobs = store.artefacts.put_frame(texts), list[Message]()
     # The models that are ready go first, since a mistake in one's name then shows at once.
     for at, model in sorted(
@@ -64,7 +67,8 @@ def plan_trials(job: PlanTrials, store: Store) -> Outcome:
 def try_model(job: TryModel, store: Store) -> Outcome:
     candidate = comparison.singles(_request(job, store))[job.model]
     texts = store.artefacts.get_frame(key := store.run(job.run).pins["texts"])
-    is_held, start = texts.pop("fold") == job.fold, time.monotonic()
+    is_held, start = texts["fold"] == job.fold, time.monotonic()
+    texts = texts[list(Example._fields)]
     if isinstance(candidate, Scorer):
         model, training = loaded(candidate, store.artefacts), 0.0
     else:
@@ -83,7 +87,12 @@ def try_model(job: TryModel, store: Store) -> Outcome:
 def compare_models(job: CompareModels, store: Store) -> Outcome:
     texts, results = store.artefacts.get_frame(key := store.run(job.run).pins["texts"]), {}
     folds, tested = _folds(texts), texts.loc[texts["fold"] >= 0, "fold"].to_numpy()
-    for model in _request(job, store).models:
+    request, hashes = (
+        _request(job, store),
+        pd.Series(fingerprints(texts["text"][texts["fold"] >= 0])),
+    )
+    for model in request.models:
+        seen = hashes.isin(trained_on(model, store.artefacts) if isinstance(model, Scorer) else ())
         members, chances, seconds = (
             comparison.members(model),
             np.zeros((len(tested), 3)),
@@ -95,9 +104,10 @@ def compare_models(job: CompareModels, store: Store) -> Outcome:
                 chances[tested == fold] += found["chances"] / len(members)
                 seconds += found["seconds"]
         results[comparison.name_of(model)] = comparison.Result(
-            chances, seconds[0], seconds[1] / len(folds)
+            chances, seconds[0], seconds[1] / len(folds), seen.mean()
         )
-    return Outcome(pins=output_pins(store, *comparison.outputs(texts, results)))
+    names = [Path(file.name).name for file in request.tests or request.labelled]
+    return Outcome(pins=output_pins(store, *comparison.outputs(texts, results, names)))
 
 
 def _request(job: Message, store: Store) -> CompareRequest:
