@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from nia.contracts.errors import InputError
@@ -40,6 +41,7 @@ _ENDING = re.compile(r"\..*|=X$|-(?:USD[TC]?|EUR|GBP|JPY|AUD|CAD|BTC)$|$")
 _SHARE_CLASS = re.compile(r"[./ ](?=[ABC]$)")
 
 
+@lru_cache(maxsize=1 << 15)
 def symbol(ticker: str, exchange: str | None = None) -> str:
     """One spelling of a ticker: BRK.B is BRK-B, and CBA on XASX is CBA.AX."""
     ticker = _SHARE_CLASS.sub("-", ticker.strip().upper())

@@ -10,7 +10,7 @@ from nia.infra.tables.reader import read_table
 from nia.workers.entities.companies import DIRECTORY, LAYOUT, chosen_tickers, read_companies
 from nia.workers.entities.linker import Linker, Text
 from nia.workers.entities.relevance import relevance
-from nia.workers.entities.sieve import Sieve, plain
+from nia.workers.entities.sieve import plain
 from nia.workers.text.sentences import story
 
 LIST = b"""Symbol,Name,Sector,Aliases,valid_to
@@ -225,8 +225,7 @@ TEXTS = st.lists(st.lists(PIECES, max_size=25).map(" ".join), min_size=1, max_si
 def test_neither_the_sieve_nor_the_batch_changes_a_link(texts):
     linker, texts = Linker(COMPANIES), [Text(f"{text}\n") for text in texts]
     found = linker.link(texts)
-    linker.sieve = Sieve(linker.sure)
-    linker.sieve.known[:] = True
+    linker.index.sieve.known[:] = True
     assert found == [linker.link([text])[0] for text in texts]
 
 

@@ -33,7 +33,8 @@ _WORDS_BEFORE = re.compile(r"(?a)[(<\[$A-Z0-9][\w :]*$")
 _TAG = re.compile(rf"(?a)\$?{_CODE}")
 # Each form has one of these marks. A pattern that starts with one is five times as quick to seek.
 _MARK = re.compile(
-    r"(?a)[$(<\[:.](?:(?<=[(<\[:]) ?(?:[A-Z]{1,6}[ab]?\b|\d{1,6}[.): ][A-Z])|"
+    r"(?a)[$(<\[:.](?= ?[A-Z0-9](?![c-z]))(?:(?<=[(<\[:]) ?(?:[A-Z]{1,6}[ab]?\b|"
+    r"\d{1,6}[.): ][A-Z])|"
     r"(?<=\$)(?!(?:[ACS]|US|NZ|HK) ?\d)[A-Z]|(?<=\w[A-Z0-9ab]\.)[A-Z]{1,2}\b)"
 )
 
@@ -82,7 +83,8 @@ def tagged(tickers: str) -> list[str]:
 
 def _symbol(code: re.Match[str]) -> str | None:
     """As Yahoo spells it. None on an exchange that we do not know."""
-    ending, root = code["ending"] or "", re.sub(r"([ab])$", r"-\1", code["root"])
+    ending, root = code["ending"] or "", code["root"]
+    root = f"{root[:-1]}-{root[-1]}" if root[-1] in "ab" else root
     if venue := code["venue"] or code["country"]:
         names = venue.lower().replace(" ", ""), venue.lower().split()[-1]
         if not (known := [_ENDINGS[name] for name in names if name in _ENDINGS]):

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
-from functools import cache
 from itertools import compress
 from typing import NamedTuple
 
@@ -12,30 +11,20 @@ from nia.infra.exchanges import symbol
 from nia.workers.entities import usage
 from nia.workers.entities.codes import codes_in, tagged
 from nia.workers.entities.companies import Company
+from nia.workers.entities.index import NAME, Index
 from nia.workers.entities.names import (
-    JOINED_INITIALS,
     LEGAL,
-    SUFFIX,
-    Strength,
     core_words,
-    forms_of,
     is_everyday,
     words_of,
 )
-from nia.workers.entities.sieve import LETTERS, Sieve, Sifted, key_of, plain
+from nia.workers.entities.sieve import Sifted, plain
 from nia.workers.text.sentences import Span, dateline_end
 
-_FIRST = re.compile(r"(?a)(?<![\w&$])(?<![ (<]\.)(?:[A-Z]\w?&[A-Z]\w?\b|[a-z]?[A-Z0-9][^\W_]*)")
-"""Not after a lone dot, which marks an index: ".SPX"."""
-_NEXT = re.compile(rf"(?a)(?: and | ?& ?|\. ?|,?\s{{1,2}}|[-*'/])({JOINED_INITIALS}|[^\W_]+)")
-_SUFFIX = re.compile(SUFFIX, re.ASCII)
 _CAPITALS_BEFORE = re.compile(
     r"(?a)\b(?:[a-z]?[A-Z0-9][\w&'.!*-]*,?\s+(?:(?:&|of|and)\s+)?){0,4}[a-z]?[A-Z0-9][\w&'.!*-]*(?=\s*$)"
 )
 _JOINED = re.compile(r"(?i)&| and |-")
-HINT, WORD, NAME = map(int, Strength)
-Meant = dict[int, int]
-"""How strongly a form means each company, by its place in the list."""
 
 
 class Text(NamedTuple):
@@ -61,42 +50,29 @@ class Linker:
 
     def __init__(self, companies: Sequence[Company], exchange: str = "") -> None:
         """`exchange` is that of a ticker with no ending."""
-        self.companies, self.exchange = companies, exchange
-        self.forms: dict[str, Meant] = defaultdict(dict)
-        """Names in lower case, and acronyms in capitals."""
+        self.companies, self.exchange, self.index = companies, exchange, Index(companies)
         self.coded: dict[str, list[int]] = defaultdict(list)
-        self.own: list[set[str]] = []
-        for at, (company, forms) in enumerate(zip(companies, forms_of(companies), strict=True)):
-            for form, strength in forms:
-                meant = self.forms[form]
-                meant[at] = max(int(strength), meant.get(at, 0))
-            self.own.append({form for form, _ in forms})
+        for at, company in enumerate(companies):
             self.coded[symbol(company.ticker, exchange)].append(at)
-        self.sure = {
-            form: sure
-            for form, meant in self.forms.items()
-            if (sure := {at: strength for at, strength in meant.items() if strength > HINT})
-        }
-        self.distinct = {form for form, meant in self.sure.items() if min(meant.values()) == NAME}
-        self.beginnings = {form[:length] for form in self.forms for length in range(1, len(form))}
-        self.sieve, self.hints = Sieve(self.sure), cache(self._hints)
 
     def link(self, texts: Sequence[Text]) -> list[dict[str, Link]]:
         plains = [plain(text.text) for text in texts]
-        found = zip(plains, texts, self.sieve(plains), strict=True)
+        found = zip(plains, texts, self.index.sieve(plains), strict=True)
         return [self._link(text, day, tickers, sifted) for text, (_, day, tickers), sifted in found]
 
     def _link(self, text: str, day: date | None, tickers: str, sifted: Sifted) -> dict[str, Link]:
         why, found, passed_over = self._by_code(text, day)
-        codes = dict.fromkeys(tagged(tickers))
-        tags = {at: len(codes) for code in codes for at in self._coded(code, day)}
-        why = dict.fromkeys(tags, "among the article's own tickers") | why
+        tags = {}
+        if tickers:
+            codes = dict.fromkeys(tagged(tickers))
+            tags = {at: len(codes) for code in codes for at in self._coded(code, day)}
+            why = dict.fromkeys(tags, "among the article's own tickers") | why
         likely, starts, keys = sifted
         body, capitalised = text.find("\n") + 1, usage.title_case_end(text)
         passed_over.update(range(body, dateline_end(text, body)))
-        places = list(self._places(text, likely, passed_over, capitalised))
+        places = list(self.index.places(text, likely, passed_over, capitalised))
         for (start, end), form, alone, suffixed in places:
-            for at, strength in self.sure.get(form, {}).items():
+            for at, strength in self.index.sure.get(form, {}).items():
                 if at in why or not self._may_be(at, name := text[start:end], day):
                     continue
                 if strength == NAME:
@@ -105,17 +81,17 @@ class Linker:
                     why[at] = f'"{name}" is used as a name'
         if not why:
             return {}
-        if wanted := set[int]().union(*map(self.hints, why)):
+        if wanted := set[int]().union(*map(self.index.hints, why)):
             others = set(compress(starts.tolist(), map(wanted.__contains__, keys.tolist())))
-            places += self._places(
+            places += self.index.places(
                 text, sorted(others.difference(likely)), passed_over, capitalised
             )
         for span, form, alone, _ in places:
-            meant = self.forms[form]
-            fitting = why.keys() & meant if len(meant) > 1 else [at for at in meant if at in why]
+            meant = self.index.forms[form]
+            fitting = why.keys() & meant if len(meant) > 1 else meant.keys()
             if len(fitting) > 1:
                 best = max(meant[at] for at in fitting)
-                fitting = [at for at in fitting if meant[at] == best]
+                fitting = {at for at in fitting if meant[at] == best}
             for at in fitting:
                 # Share classes have one name, and all are meant. A hint that fits two is no help.
                 if meant[at] == NAME or (alone and len(fitting) == 1):
@@ -152,54 +128,14 @@ class Linker:
     def _agreeing(self, name: re.Match[str], at: int) -> Span | None:
         """From the word at which it is a form of the company's name, or has its coined start."""
         first = "".join(core_words(self.companies[at])[:1])
-        for word in re.finditer(r"\S+", name[0]):
+        for word in re.finditer(r"(?<!\S)(?!and |of )[^\s&]", name[0]):
             rest = name[0][word.start() :].removesuffix("'s")
             joined = "".join(part for part in words_of(rest) if part not in LEGAL)
-            if {rest, joined} & self.own[at] or (
+            if {rest, joined} & self.index.own[at] or (
                 joined.startswith(first[:4]) and not is_everyday(first)
             ):
                 return name.start() + word.start(), name.end() - 2 * name[0].endswith("'s")
         return None
-
-    def _places(
-        self, text: str, starts: list[int], used: set[int], capitalised: int
-    ) -> Iterator[tuple[Span, str, bool, bool]]:
-        """The longest form at each start; whether it stands alone, and has a legal form."""
-        forms, beginnings = self.forms, self.beginnings
-        for start in starts:
-            if start in used or not (first := _FIRST.match(text, start)):
-                continue
-            last, at = first[0], first.end()
-            key, form, end = last.lower(), last if last in forms else "", at
-            while True:
-                is_whole = key in forms and (not last.islower() or last in ("s", "com"))
-                if is_whole and not key.isdigit() and (at > end or not form or key in self.sure):
-                    form, end = key, at
-                following = key in beginnings and _NEXT.match(text, at)
-                if not following or (following[1] == "s" and last.isupper()):  # "GM's" is not GMS
-                    break
-                last, at = following[1], following.end()
-                key += last.lower()
-            if form:
-                if suffix := _SUFFIX.match(text, end):
-                    end = suffix.end()
-                alone = (
-                    form in self.distinct
-                    or start < capitalised
-                    or (
-                        usage.starts_alone(text, start)
-                        if suffix
-                        else usage.stands_alone(text, start, end)
-                    )
-                )
-                if end > first.end() and (alone or form in self.sure):
-                    used.update(range(start, end))
-                yield (start, end), form, alone, bool(suffix)
-
-    def _hints(self, at: int) -> set[int]:
-        """The keys of the words that a weak form of this company's may start with."""
-        weak = [form for form in self.own[at] if form not in self.sure]
-        return {key_of(form[:length]) for form in weak for length in range(1, LETTERS + 1)}
 
     def _may_be(self, at: int, name: str, day: date | None) -> bool:
         """There is no Citibank in "Citi and Bank of America"."""

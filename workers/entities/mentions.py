@@ -35,7 +35,7 @@ def mentions_in(
             Found(
                 ticker,
                 score,
-                " ".join(f"{links[ticker].why}; {where}".split()),
+                f"{links[ticker].why}; {where}".replace("\n", " "),
                 links[ticker].spans,
             )
             for ticker, (score, where) in scores.items()

@@ -5,6 +5,8 @@ import re
 from nia.workers.entities.names import known_words
 
 _NAME_BEFORE = re.compile(r"(?a)\b([A-Z]\w*)(?: | & |-)$")
+_PLAIN_BEFORE = re.compile("|".join(rf"(?<= [a-z]{{{n}}} )" for n in range(2, 7)) + r"|(?<=[.,] )")
+"""The usual case, which is far quicker to see."""
 _NAME_AFTER = re.compile(r"(?a)(?: | & |-)(?!CEO|CFO|Chief|Chairman|President|Q[1-4]\b)[A-Z]")
 _STARTS_SENTENCE = re.compile(r"(?a)(?:^|\n|[.!?:\"]|\s-)\s*$")
 _LOWER_CASE_WORD = re.compile(r"(?a)\b[a-z]{4}")
@@ -29,10 +31,9 @@ def title_case_end(text: str) -> int:
 
 def starts_alone(text: str, start: int) -> bool:
     """Not the end of a longer name, as in "Barnes & Noble". "But Apple" is no longer name."""
-    reach = max(start - 30, 0)
-    if text[max(text.rfind(" ", reach, max(start - 1, 0)), reach) : start].islower():
+    if _PLAIN_BEFORE.match(text, start):
         return True
-    before = _NAME_BEFORE.search(text, reach, start)
+    before = _NAME_BEFORE.search(text, max(start - 30, 0), start)
     return not before or (
         before[1].lower() in known_words() and _starts_sentence(text, before.start())
     )
