@@ -13,7 +13,10 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
 
 
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
+Text = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=1000, pattern=r"^[^\x00]*$"),
+]
 AnyCase = BeforeValidator(_lower)
 OneOrMany = BeforeValidator(_listed)
 NotEmpty = Field(min_length=1)

@@ -230,6 +230,14 @@ class FetchPrices(Message, stage="market"):
     end: date
 
 
+class PlanQuotes(Message, stage="market"):
+    """Read the files, or start the downloads, for a request for prices alone."""
+
+
+class WriteQuotes(Message, stage="market"):
+    """Write the prices that were asked for."""
+
+
 class BuildEvents(Message, stage="integration"):
     """Find day 0, merge repeats, and line up the returns."""
 
@@ -259,6 +267,14 @@ class ScanImpact(Message, stage="impact"):
 
 class WriteReport(Message, stage="report"):
     """Write the report and the tables."""
+
+
+class CountFunnel(Message, stage="report"):
+    """Count what each filter leaves, and measure nothing."""
+
+
+class PreviewFile(Message, stage="preview"):
+    """Read an upload as a study would, and say what was made of it."""
 
 
 class WriteReturns(Message, stage="report"):

@@ -8,6 +8,8 @@ from nia.contracts import messages as m
 from nia.contracts.requests import (
     CompareRequest,
     ImportRequest,
+    PreviewRequest,
+    PricesRequest,
     Request,
     ScoreRequest,
     StudyRequest,
@@ -24,6 +26,10 @@ def plan(request: Request) -> Plan:
         return [[m.PlanTrials], [m.CompareModels]]
     if isinstance(request, ScoreRequest):
         return [[m.SplitTexts], [m.JoinScores]]
+    if isinstance(request, PreviewRequest):
+        return [[m.PreviewFile]]
+    if isinstance(request, PricesRequest):
+        return [[m.PlanQuotes], [m.WriteQuotes]]
     if isinstance(request, ImportRequest):
         return [[m.ReadCompanies, *checks(request)], [m.ReadNews], [m.AddArticles]]
     study, methods = request.study, request.methods
@@ -56,12 +62,17 @@ def plan(request: Request) -> Plan:
         (study.topics, [m.PlanUnseen]),
         (study.news and (everyone or not study.topics), [m.PlanMentions]),
         (study.news, [m.FindChains, *[m.PlanTones] * bool(study.sentiment)]),
-        (study.market.from_yahoo, [m.PlanFetches]),
-        (True, [m.BuildEvents]),
-        (study.impact.model == "garch", [m.PlanGarch]),
-        (True, [m.ScanImpact] if request.scan else [m.MeasureImpact, m.ExplainImpact]),
-        (True, [m.WriteScan] if request.scan else [m.WriteReport, m.WriteReturns]),
     ]
+    if request.purpose == "funnel":  # a form asks at each change, which must not reach Yahoo
+        steps += [(request.prices, [m.BuildEvents]), (True, [m.CountFunnel])]
+    else:
+        steps += [
+            (study.market.from_yahoo, [m.PlanFetches]),
+            (True, [m.BuildEvents]),
+            (study.impact.model == "garch", [m.PlanGarch]),
+            (True, [m.ScanImpact] if request.scan else [m.MeasureImpact, m.ExplainImpact]),
+            (True, [m.WriteScan] if request.scan else [m.WriteReport, m.WriteReturns]),
+        ]
     return [step for wanted, step in steps if wanted]
 
 

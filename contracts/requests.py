@@ -1,5 +1,6 @@
 """What a producer asks for. Files are already in the artefact store."""
 
+from datetime import date
 from functools import lru_cache
 from typing import Literal
 
@@ -12,6 +13,8 @@ from nia.contracts.topics import Edit, Method
 
 MAX_FILE_BYTES = 2 << 30
 """A file is read in memory, so a larger archive comes as several files."""
+
+FileKind = Literal["news", "prices", "companies", "events", "factors", "other"]
 
 
 class Upload(Contract):
@@ -54,8 +57,8 @@ class StudyRequest(Contract):
     exclusions: Upload | None = None
     scorer: Scorer = Scorer()
     snapshot: Snapshot | None = None
-    purpose: Literal["study", "scan", "fit", "compare", "explore", "edit"] = "study"
-    """The last four are of a collection's topics, and read no prices."""
+    purpose: Literal["study", "scan", "funnel", "fit", "compare", "explore", "edit"] = "study"
+    """A funnel stops at the counts. The last four are of a collection's topics."""
     compared: tuple[Method, ...] = ()
     edit: Edit | None = None
     ongoing: bool = False
@@ -112,4 +115,43 @@ class CompareRequest(Contract):
     """Test on the first fold alone."""
 
 
-Request = StudyRequest | ScoreRequest | TrainRequest | CompareRequest
+class PreviewRequest(Contract):
+    file: Upload
+    kind: FileKind
+    timezone: str
+
+
+class PricesRequest(Contract):
+    tickers: tuple[str, ...]
+    first: date
+    last: date
+    files: tuple[Upload, ...]
+    """With none, Yahoo."""
+
+
+Request = (
+    StudyRequest | ScoreRequest | TrainRequest | CompareRequest | PreviewRequest | PricesRequest
+)
+
+
+def described(request: Request) -> dict[str, str]:
+    """What a list of runs shows, and is searched by."""
+    news = request.study.news if isinstance(request, StudyRequest) else None
+    collection = (news and news.collection) or ""
+    match request:
+        case ImportRequest():
+            kind, name = "import", ", ".join(file.name for file in request.news)
+        case StudyRequest():
+            is_study = request.purpose in ("study", "scan", "funnel")
+            kind, name = request.purpose, request.study.name if is_study else collection
+        case ScoreRequest():
+            kind, name = "score", request.texts.name
+        case TrainRequest():
+            kind, name = "train", str(request.recipe)
+        case CompareRequest():
+            kind, name = "trial", ", ".join(file.name for file in request.labelled)
+        case PreviewRequest():
+            kind, name = "preview", request.file.name
+        case PricesRequest():
+            kind, name = "prices", ", ".join(request.tickers)
+    return {"kind": kind, "name": name[:1000], "collection": collection}

@@ -38,6 +38,7 @@ class Dropped(StrEnum):
     DELISTED = "delisted"
     NO_FACTORS = "no factors"
     CONFOUNDED = "confounded"
+    EXCLUDED = "excluded"
     PRICE_MOVE = "price move"
     TOO_SOON = "too soon"
 
@@ -50,6 +51,21 @@ class FunnelStep(Contract):
     label: str
     count: int
     unit: str
+
+
+class Preview(Contract):
+    """How an uploaded file was read."""
+
+    summary: str
+    columns: dict[str, str | None]
+    """What each of the file's first columns was taken for. Null: it is not used."""
+    sample: list[dict[str, str]]
+    """The first rows, as they were understood."""
+    bad_rows: int
+    problems: list[str]
+    """Of the first bad rows."""
+    names: list[str] = []
+    """A price file's tickers, or a company list's sectors."""
 
 
 class Summary(Contract):

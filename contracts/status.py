@@ -69,3 +69,11 @@ class SetAside(Contract):
 class Failures(Contract):
     jobs: list[FailedJob]
     set_aside: list[SetAside]
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    units = (86_400, "d"), (3600, "h"), (60, "min"), (1, "s")
+    size, unit = next((u for u in units if seconds >= u[0]), (0.001, "ms"))
+    return f"{round(seconds / size, 1):g} {unit}"

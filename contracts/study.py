@@ -39,6 +39,17 @@ ModelName = Literal[
     "carhart",
     "ff5",
 ]
+MODEL_NAMES = {
+    "market": "Market model",
+    "scholes_williams": "Scholes-Williams",
+    "garch": "Market model, GARCH",
+    "market_adjusted": "Market-adjusted",
+    "mean": "Constant mean",
+    "capm": "CAPM",
+    "ff3": "Fama-French 3",
+    "carhart": "Carhart",
+    "ff5": "Fama-French 5",
+}
 
 
 def _joined(value: object) -> object:
@@ -167,6 +178,11 @@ class Exclusion(Contract):
     """None for every company."""
 
 
+class KnownEvent(Contract):
+    ticker: Code
+    day0: date
+
+
 class Impact(Contract):
     model: Annotated[ModelName, BeforeValidator(_joined), AnyCase] = "market"
     returns: Annotated[Literal["simple", "log"], AnyCase] = "simple"
@@ -186,6 +202,8 @@ class Impact(Contract):
         _by_type(str),
         BeforeValidator(_exclusions),
     ] = ()
+    exclude_events: tuple[KnownEvent, ...] = ()
+    """Unlike an excluded date, one of these leaves every other event's returns alone."""
     delisting_return: Annotated[
         Annotated[dict[Code, Loss], Tag("is")] | Annotated[Loss | None, Tag("is not")],
         _by_type(dict),

@@ -60,6 +60,13 @@ def latest(database: Database, collection: str, article: str) -> Enriched | None
     return next(map(_enriched, database.rows(query)), None)
 
 
+def of_entries(database: Database, ids: Sequence[int]) -> list[Enriched]:
+    """In that order, each with its latest results."""
+    rows = database.rows(_with(entries, entries.c.announcement).where(entries.c.id.in_(ids)))
+    found = {row.id: _enriched(row) for row in rows}
+    return [found[entry] for entry in ids]
+
+
 def known(database: Database, collection: str, time: datetime) -> Iterator[list[Enriched]]:
     """Pages of the collection's articles, with the text and the results that they had then."""
     earlier, successor = announcements.alias(), entries.alias()

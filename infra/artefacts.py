@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import json
 import os
 import re
 import uuid
@@ -31,6 +32,12 @@ class Artefacts:
 
     def get(self, key: str) -> bytes:
         return self.files.get(key)
+
+    def put_json(self, value: object) -> str:
+        return self.put(json.dumps(value, default=str).encode())
+
+    def get_json(self, key: str) -> Any:
+        return json.loads(self.get(key))
 
     def put_frame(self, frame: "pd.DataFrame") -> str:
         return self.put(frame.to_parquet())

@@ -74,6 +74,14 @@ class Broker:
         except (OperationalError, redis.RedisError) as error:
             log.info("The broker is out of reach: %s", error)
 
+    def interrupt(self, deliveries: list[str]) -> None:
+        """End the processes that have these in hand. The ledger already refuses their outcomes."""
+        try:
+            if deliveries:
+                self.app.control.revoke(deliveries, terminate=True, signal="SIGKILL")
+        except (OperationalError, redis.RedisError) as error:
+            log.info("The broker is out of reach: %s", error)
+
     def depth(self, queue: str) -> int | None:
         try:
             return int(self.redis.llen(queue))

@@ -9,12 +9,12 @@ from typing import Any
 import sqlalchemy as sa
 
 from nia.contracts.stream import MAX_ID_CHARACTERS, Enrichment, Receipt, trace
-from nia.infra import announcements
+from nia.infra import announcements, listing
 from nia.infra.database import now
 from nia.infra.schema import articles, collections, entries
 
 Row = Mapping[str, Any]
-"""Of `articles`: at least its id, revision, title, wording and time."""
+"""Of `articles`: at least its id, revision, title, wording and time, and its body's opening."""
 CORRECTED_WITHIN = timedelta(days=5)
 
 _HISTORY = (
@@ -42,7 +42,7 @@ class Entries:
             self.history[row["article"]].append(dict(row))
         self.last: int = db.scalar(_LAST) or 0
         self.added: list[dict[str, Any]] = []
-        self.superseded: list[dict[str, int]] = []
+        self.superseded: list[dict[str, Any]] = []
         self.growth = 0
 
     def push(self, changes: Sequence[Row | str]) -> list[Receipt | None]:
@@ -93,12 +93,15 @@ class Entries:
         columns = entries.c.keys()
         self.db.execute(entries.insert(), [{c: row[c] for c in columns} for row in self.added])
         if self.superseded:
-            self.db.execute(announcements.UPDATE_ENTRY, self.superseded)
+            links = [{"entry": e["id"], "superseded_by": e["next"]} for e in self.superseded]
+            self.db.execute(announcements.UPDATE_ENTRY, links)
+        standing = [row for row in self.added if row["kind"] != "retraction"]
+        listing.update(self.db, standing, self.superseded)
         pushed = {} if self.added[0]["imported"] else {"last_push": now()}
         self.db.execute(_GROW, {"collection": self.collection, "added": self.growth, **pushed})
         retracted = [row["id"] for row in self.added if row["kind"] == "retraction"]
         announcements.append(self.db, [(entry, "retraction", Enrichment()) for entry in retracted])
-        return [row["revision"] for row in self.added if row["kind"] != "retraction"]
+        return [row["revision"] for row in standing]
 
     def _stands(self, id: str, row: Row | None) -> bool:
         if not self.history[id]:
@@ -112,7 +115,7 @@ class Entries:
         self.last += 1
         self.growth += kind != "retraction"
         if earlier:
-            self.superseded.append({"entry": earlier[-1]["id"], "superseded_by": self.last})
+            self.superseded.append(earlier[-1] | {"next": self.last})
             self.growth -= earlier[-1]["kind"] != "retraction"
         entry = {name: row[name] for name in ("revision", "title", "published", "wording")} | {
             "id": self.last,
@@ -125,6 +128,7 @@ class Entries:
             "superseded_by": None,
             "announcement": None,
             "enriched_with": "",
+            "words": listing.words(row["title"], row.get("body", "")),
         }
         earlier.append(entry)
         self.added.append(entry)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
+from nia.contracts.base import fingerprint
 from nia.infra.schema import articles, assignments, matches, members, mentions, tones
 from nia.infra.store import Run, Store
 
@@ -101,7 +102,12 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
     found = found.join(store.artefacts.get_frame(run.pins["sectors"]), "ticker")
     described = ["article_id", "title", "sentiment", "tone", "relevance", "novelty", "first_story"]
     times = ["published", "date_only", "first_published", "first_date_only"]
-    return found[["ticker", *times, *described, "topic", "sector"]].assign(reason="")
+    return found[["ticker", *times, *described, "topic", "sector", "revision"]].assign(reason="")
+
+
+def tones_key(model: str, mentions: str) -> str:
+    """From an enriched article's `versions`, or a run's pins."""
+    return fingerprint("tones", model, mentions)
 
 
 def lacking(store: Store, table: sa.Table, key: str, revisions: Sequence[int]) -> list[int]:

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from nia.contracts.base import fingerprint
 from nia.contracts.messages import MESSAGES, Batch, CatchUp, Message
 from nia.contracts.pipeline import plan
-from nia.contracts.requests import Request
+from nia.contracts.requests import Request, described
 from nia.infra.database import Database, Writes, insert_new, now
 from nia.infra.schema import collections, jobs, pins, products, runs
 
@@ -59,10 +59,10 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def submit(self, request: Request) -> tuple[int, list[Job]]:
-        """Start a run, or join the unfinished run of the same request."""
+    def submit(self, request: Request, *, reuse: bool = False) -> tuple[int, list[Job]]:
+        """Start a run, or join the unfinished run of the same request; or `reuse` today's."""
         with self.database.transaction() as db:
-            run, first = open_run(db, request)
+            run, first = open_run(db, request, reuse=reuse)
             return run, enqueue(db, first)
 
     def claim(self, job: int, message: Message, delivery: str = "") -> Lease | None:
@@ -110,6 +110,14 @@ class Ledger:
             held = db.execute(_WHILE_HELD, _holder(lease) | later).rowcount
             if held and _is_running(db, lease.message.run):
                 _abort(db, lease.job, lease.message.run, state, error)
+
+    def cancel(self, run: int) -> tuple[list[str], list[Job]]:
+        """End a run. Also gives the deliveries in hand, whose outcomes will be refused."""
+        with self.database.transaction() as db:
+            if not _is_running(db, run):
+                return [], []
+            in_hand = db.scalars(sa.select(jobs.c.delivery).filter_by(run=run, state="running"))
+            return list(in_hand), _abort(db, 0, run, "cancelled", "It was cancelled.")
 
     def sweep(self, depth: Callable[[str], int | None], *only: int) -> list[Job]:
         """Recover the jobs whose worker died, or whose message the broker lost.
@@ -162,16 +170,21 @@ class Ledger:
         return row.state, row.error
 
 
-def open_run(db: sa.Connection, request: Request) -> tuple[int, list[Message]]:
+def open_run(
+    db: sa.Connection, request: Request, *, reuse: bool = False
+) -> tuple[int, list[Message]]:
     """The run, and the messages that its opener must enqueue in this transaction."""
     text = request.model_dump_json(by_alias=True)
-    key = fingerprint(version("nia"), text)
-    if run := db.scalar(sa.select(runs.c.id).filter_by(key=key, state="running")):
+    key, serves = fingerprint(version("nia"), text), runs.c.state == "running"
+    if reuse:  # tomorrow, Yahoo has other prices
+        today = now().replace(hour=0, minute=0, second=0, microsecond=0)
+        serves |= (runs.c.state == "done") & (runs.c.created >= today)
+    if run := db.scalar(sa.select(sa.func.max(runs.c.id)).where(runs.c.key == key, serves)):
         return run, []
     first, *rest = plan(request)
     steps = [[message.task for message in step] for step in rest]
     new = runs.insert().values(key=key, request=text, steps=steps, state="running", created=now())
-    run = db.execute(new.returning(runs.c.id)).scalar_one()
+    run = db.execute(new.values(described(request)).returning(runs.c.id)).scalar_one()
     return run, [message(run=run) for message in first]
 
 

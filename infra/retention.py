@@ -9,6 +9,8 @@ from nia.infra.schema import jobs, rejects, runs
 
 STREAM_JOBS = timedelta(hours=1)
 STUDY_JOBS = timedelta(days=7)
+FUNNELS = timedelta(days=1)
+"""A form asks for one at each change, and each may have its own set of articles."""
 REJECTS = timedelta(days=30)
 JOBS_AT_ONCE = 20_000
 
@@ -27,4 +29,6 @@ def trim(database: Database) -> None:
     ids = [row.id for row in database.rows(old.limit(JOBS_AT_ONCE))]
     with database.transaction() as db:
         db.execute(jobs.delete().where(jobs.c.id.in_(ids)))
+        stale = runs.update().where(runs.c.kind == "funnel", runs.c.created < now() - FUNNELS)
+        db.execute(stale.where(runs.c.state != "running").values(state="superseded"))
         db.execute(rejects.delete().where(rejects.c.received < now() - REJECTS))

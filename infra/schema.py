@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-REVISION = "0004"
+REVISION = "0005"
 """The newest migration. A store that is already there opens without importing Alembic."""
 
 
@@ -40,9 +40,13 @@ runs = sa.Table(
     sa.Column("key", sa.String, nullable=False, index=True),
     sa.Column("request", sa.Text, nullable=False),
     sa.Column("steps", sa.JSON, nullable=False),  # those still to start, as task names
-    sa.Column("state", sa.String, nullable=False),  # running, done, refused or failed
+    sa.Column("state", sa.String, nullable=False),  # running, done, refused, failed or cancelled
     sa.Column("error", sa.Text),
     sa.Column("created", UtcTime, nullable=False),
+    sa.Column("kind", sa.String, nullable=False, server_default=""),  # empty for a profile
+    sa.Column("name", sa.Text, nullable=False, server_default=""),
+    sa.Column("collection", sa.String, nullable=False, server_default=""),
+    sa.Index("ix_runs_kind", "kind", "id"),
 )
 
 # What a run has settled on: the keys of its results and artefacts.
@@ -111,7 +115,12 @@ file_rows = sa.Table(
 members = sa.Table("members", metadata, _key(), _revision())
 
 assignments = sa.Table(
-    "assignments", metadata, _key(), _revision(), sa.Column("topic", sa.Integer, nullable=False)
+    "assignments",
+    metadata,
+    _key(),
+    _revision(),
+    sa.Column("topic", sa.Integer, nullable=False),
+    sa.Index("ix_assignments_topic", "key", "topic", "revision"),
 )
 
 embeddings = sa.Table(
@@ -158,6 +167,7 @@ tones = sa.Table(
     sa.Column("ticker", sa.String, primary_key=True),  # empty for the article as a whole
     sa.Column("label", sa.String, nullable=False),
     sa.Column("score", sa.Float, nullable=False),
+    sa.Column("spans", sa.JSON),  # the sentences that were read
 )
 
 collections = sa.Table(
@@ -200,6 +210,18 @@ entries = sa.Table(
     sa.Index("ix_entries_collection", "collection", "id"),
 )
 
+# The entries that stand now, by time. Its rows are narrow, so that a search can read them all.
+listing = sa.Table(
+    "listing",
+    metadata,
+    sa.Column("collection", sa.String, primary_key=True),
+    sa.Column("published", UtcTime, primary_key=True),
+    sa.Column("entry", sa.BigInteger, primary_key=True),
+    sa.Column("revision", sa.BigInteger, nullable=False),
+    sa.Column("words", sa.Text, nullable=False),
+    sqlite_with_rowid=False,
+)
+
 announcements = sa.Table(
     "announcements",
     metadata,
@@ -219,6 +241,18 @@ rejects = sa.Table(
     sa.Column("received", UtcTime, nullable=False),
     sa.Column("reason", sa.Text, nullable=False),
     sa.Column("message", sa.LargeBinary, nullable=False),
+)
+
+# The files that a study from the API may name. As in a folder, a name is its latest file.
+uploads = sa.Table(
+    "uploads",
+    metadata,
+    sa.Column("name", sa.String, primary_key=True),
+    sa.Column("key", sa.String, nullable=False),
+    sa.Column("kind", sa.String, nullable=False),
+    sa.Column("size", sa.BigInteger, nullable=False),
+    sa.Column("created", UtcTime, nullable=False),
+    sa.Column("preview", sa.ForeignKey("runs.id")),
 )
 
 standing = sa.Table(

@@ -52,6 +52,15 @@ def flower_password() -> str | None:
     return os.environ.get("NIA_FLOWER_PASSWORD") or None
 
 
+def flower_url() -> str | None:
+    return os.environ.get("NIA_FLOWER_URL") or None
+
+
+def allowed_models() -> list[str]:
+    """What callers of the API may load, besides the built-in models."""
+    return list(filter(None, map(str.strip, os.environ.get("NIA_MODELS", "").split(","))))
+
+
 def max_backlog() -> int:
     """Pushed articles that wait for enrichment. The default is a few minutes' work on two cores."""
     given = os.environ.get("NIA_MAX_BACKLOG") or "50000"

@@ -1,4 +1,4 @@
-"""Delete what only earlier runs of a standing study or a fit use, or the store would keep growing.
+"""Delete what only a standing study's, a fit's or a funnel's earlier runs use.
 
 Requests, pins, jobs and products name each other and the artefacts by hashes. What the superseded
 runs reach through those, and nothing else does, can go.
@@ -15,6 +15,7 @@ from nia.infra.schema import jobs, pins, products, runs, standing
 from nia.infra.store import Store
 
 _KEY = re.compile(r"\b[0-9a-f]{24}(?:[0-9a-f]{40})?\b")  # a fingerprint, or an artefact's SHA-256
+_CACHED = ("companies", "sectors", "set_aside.companies")  # by workers, for as long as they live
 _LAST_AND_BUSY = sa.select(
     sa.func.max(runs.c.id), sa.func.count().filter(runs.c.state == "running")
 )
@@ -43,8 +44,9 @@ def forget_superseded(store: Store) -> None:
     unused = reached(requests.where(runs.c.id.in_(old)), values.where(pins.c.run.in_(old)))
     unused -= reached(
         requests.where(runs.c.id.not_in(old)),
-        values.where(pins.c.run.not_in(old) | (pins.c.name == "companies")),  # workers cache those
+        values.where(pins.c.run.not_in(old) | pins.c.name.in_(_CACHED)),
         sa.select(schema.model_versions.c.record),
+        sa.select(schema.uploads.c.key),
         sa.select(jobs.c.message).where(UNRESOLVED),
     )
     stale = unused | {key for key, its in named.items() if its & unused}

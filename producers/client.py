@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 from nia.contracts.errors import InputError
 from nia.contracts.requests import StudyRequest
 from nia.contracts.results import TABLES, Summary
-from nia.contracts.study import Study, Topics
-from nia.contracts.topics import Method
+from nia.contracts.study import Study
 from nia.infra.deployment import attached
 from nia.producers.outputs import prepare, write_all
 from nia.producers.scanning import unselective, write_studies
 from nia.producers.study_file import read_study, study_request
+from nia.producers.uploads import Folder
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,16 +24,8 @@ if TYPE_CHECKING:
     from nia.producers.session import Session, Watcher
 
 _TEXT_COLUMNS = (
-    "id",
-    "article_id",
-    "first_story",
-    "articles",
-    "ticker",
-    "title",
-    "label",
-    "words",
-    "group",
-    "term",
+    *("id", "article_id", "first_story", "articles", "ticker", "title", "label", "words", "group"),
+    *("term", "text", "target"),
 )
 
 
@@ -50,12 +42,23 @@ class Result:
     def __getattr__(self, name: str) -> "pd.DataFrame":
         if name not in TABLES or f"{name}.csv" not in self.files:
             raise AttributeError(f"This result has no table named {name}.")
-        from nia.infra.tables.writer import read_back
-
-        types = dict.fromkeys(_TEXT_COLUMNS, "str")  # "0700" is a ticker
-        frame = read_back(self.files[f"{name}.csv"], dtype=types, na_values="")
-        setattr(self, name, frame)
+        setattr(self, name, frame := frame_of(self.files[f"{name}.csv"]))
         return frame
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from nia.infra.views import render
+
+        figure = self.files.get("curve.svg") or self.files.get("scan.svg") or b""
+        return render("notebook.html", summary=self.summary, figure=figure.decode())
+
+
+def frame_of(content: bytes) -> "pd.DataFrame":
+    """One of our CSV files."""
+    from nia.infra.tables.writer import read_back
+
+    types = dict.fromkeys(_TEXT_COLUMNS, "str")  # "0700" is a ticker
+    return read_back(content, dtype=types, na_values="")
 
 
 def run(
@@ -75,7 +78,7 @@ def scan(
     watch: "Watcher | None" = None,
 ) -> Result:
     """Rank every topic and tone of a study file's news. With `out`, write a study file for each."""
-    parameters = unselective(read_study(path := Path(study)), path)
+    parameters = unselective(read_study(path := Path(study)))
     result = _result(parameters, path, out, "scan", watch)
     if out is not None:
         write_studies(parameters, result.summary, path.parent, Path(out) / "studies")
@@ -109,45 +112,20 @@ def request_for(
     study: Study, path: Path, out: Path | None, store: "Store", *, ongoing: bool = False
 ) -> StudyRequest:
     """The study of the file at `path`, with its files and its collection as they are now."""
-    from nia.infra import collection
+    from nia.producers.snapshots import with_snapshot
 
-    request, snapshot = study_request(study, path.parent, store.artefacts), None
+    request = study_request(study, Folder(path.parent, store.artefacts))
     if out:
         inputs = [path.parent / given.name for given in request.uploads]
         prepare([out / f"{name}.csv" for name in TABLES], inputs)
-    if study.news and study.news.collection:
-        with store.database.connect() as db:
-            found = collection.existing(db, study.news.collection)
-            snapshot, method = found.snapshot(db), found.method(db)
-        if study.topics and _needs_own_model(
-            study, study.topics, method if snapshot.model else None, path
-        ):
-            own = study.model_copy(
-                update={"topics": study.topics.model_copy(update={"own_model": True})}
-            )
-            request = request.model_copy(update={"study": own})
-            snapshot = snapshot.model_copy(update={"model": None})
+    request = with_snapshot(request.model_copy(update={"ongoing": ongoing}), store.database)
+    snapshot = request.snapshot
     if ongoing and study.topics and study.topics.ids and not (snapshot and snapshot.model):
         raise InputError(
             f"{path}: [topics] ids would change as news arrives. Use `about`, or a collection "
             "with its own topic model."
         )
-    return request.model_copy(update={"snapshot": snapshot, "ongoing": ongoing or bool(snapshot)})
-
-
-def _needs_own_model(study: Study, topics: Topics, theirs: Method | None, path: Path) -> bool:
-    """`theirs` is the method of the collection's model. Ids never pass silently to another."""
-    if topics.own_model or study.point_in_time:
-        return True
-    given = topics.model_fields_set & set(Method.model_fields)
-    differs = not theirs or any(getattr(topics, key) != getattr(theirs, key) for key in given)
-    if differs and topics.ids:
-        raise InputError(
-            f"{path}: [topics] ids are those of the collection's model, "
-            + (f"which is not of this method or view ({theirs})" if theirs else "and it has none")
-            + ". See `nia topics fit`, or set own_model = true."
-        )
-    return differs
+    return request
 
 
 def result_of(run: int, store: "Store", out: Path | None) -> Result:

@@ -8,11 +8,18 @@ import exchange_calendars
 import numpy as np
 import pandas as pd
 
+from nia.contracts.study import Study
+
 STORIES = tomllib.loads((Path(__file__).parent / "demo.toml").read_text())
 PLANTED = -0.03
 """What a recall does to the price on its day 0. No other kind of news does anything."""
 STORIES_A_KIND = 120
 NEWS_SEED, PRICE_SEED = 1, 2
+
+
+def recalls() -> Study:
+    """The study with the planted effect."""
+    return Study(**tomllib.loads(STORIES["studies"]["recalls"] + STORIES["studies"]["both"]))
 
 
 def write_demo(folder: Path) -> tuple[Path, Path]:

@@ -16,12 +16,11 @@ from nia.producers.terminal import console, printable, table
 SHOWN = 30
 
 
-def gather(*, whole: bool) -> Failures:
+def gather(store: Store, limit: int | None, offset: int = 0) -> Failures:
     """Newest first."""
-    store, limit = configured_store(), None if whole else SHOWN
     failed = sa.select(jobs, runs.c.state.label("run_state")).join_from(jobs, runs)
     failed = failed.where(jobs.c.state.in_(("dead", "waiting")), jobs.c.error.is_not(None))
-    aside = rejects.select().order_by(rejects.c.received.desc()).limit(limit)
+    aside = rejects.select().order_by(rejects.c.received.desc()).limit(limit).offset(offset)
     ids = sa.select(articles.c.id).order_by("id")
     return Failures(
         jobs=[
@@ -32,7 +31,9 @@ def gather(*, whole: bool) -> Failures:
                     ids.where(articles.c.revision.in_(job.message.get("revisions", ())))
                 ),
             )
-            for job in store.database.rows(failed.order_by(jobs.c.id.desc()).limit(limit))
+            for job in store.database.rows(
+                failed.order_by(jobs.c.id.desc()).limit(limit).offset(offset)
+            )
         ],
         set_aside=[
             SetAside(

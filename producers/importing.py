@@ -14,14 +14,14 @@ from nia.contracts.sentiment import BUILT_IN
 from nia.contracts.stream import collection_name
 from nia.contracts.study import Market, News, Profile, Sentiment, Study, Topics
 from nia.infra import collection
-from nia.infra.artefacts import Artefacts
+from nia.infra.database import Database
 from nia.infra.ledger import IS_POSTPONED, OPEN
 from nia.infra.monitor import LIVE
 from nia.infra.schema import jobs
 from nia.producers.client import session
 from nia.producers.session import Session, Watcher
 from nia.producers.study_file import read_sections, study_request
-from nia.producers.uploads import upload
+from nia.producers.uploads import Files, Folder, upload
 
 log = logging.getLogger(__name__)
 
@@ -44,26 +44,24 @@ def import_files(
         raise InputError("Name the files to import, or give a --profile.")
     sections = read_sections(profile, Profile) if profile else None
     with session() as work:
-        artefacts = work.store.artefacts
-        if profile and sections:
-            settings = _profile(sections, name, profile.parent, artefacts)
-        else:
-            with work.store.database.connect() as db:
-                found = collection.find(db, name)
-            settings = found.profile if found else collection.default_profile(name)
-        news = tuple(upload(file, str(file), artefacts) for file in dict.fromkeys(files))
+        store = work.store
+        home = Folder(profile.parent if profile else Path(), store.artefacts)
+        settings = profile_of(name, sections, home, store.database)
+        news = tuple(upload(file, str(file), store.artefacts) for file in dict.fromkeys(files))
         since = last_job(work)
         request = ImportRequest.model_validate(dict(settings) | {"news": news})
-        pins = work.complete(work.submit(request), watch)
+        totals = work.complete(work.submit(request), watch)["imported"]
         dead = catch_up(work, name, since, watch)
-        size = collection.read(work.store.database, name).size
-    pages = [page for key, page in pins.items() if key.startswith("added.")]
-    counts = sum((Counter(page["counts"]) for page in pages), Counter[str]())
-    return Imported(name, size, counts, sorted(r for p in pages for r in p["set_aside"]), dead)
+        size = collection.read(store.database, name).size
+    return Imported(name, size, Counter(totals["counts"]), totals["set_aside"], dead)
 
 
-def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> StudyRequest:
+def profile_of(name: str, given: Profile | None, files: Files, database: Database) -> StudyRequest:
     """Just what bears on enrichment, so that a change to the rest is no change of profile."""
+    if not given:
+        with database.connect() as db:
+            found = collection.find(db, name)
+        return found.profile if found else collection.default_profile(name)
     tone = given.sentiment or Sentiment()
     study = Study(
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
@@ -75,7 +73,7 @@ def _profile(given: Profile, name: str, folder: Path, artefacts: Artefacts) -> S
         market=Market(exchange=given.market.exchange),
         live=given.live,
     )
-    return study_request(study, folder, artefacts)
+    return study_request(study, files)
 
 
 def last_job(work: Session) -> int:

@@ -42,7 +42,7 @@ def up(host: str, port: int, flower_port: int | None) -> None:
         if "broker" in children.running:
             store.ledger.release()
         parts = {
-            "api": ("api", "--host", host, "--port", str(port)),
+            "api": ("api", "--host", host, "--port", str(port), "--flower-port", str(flower_port)),
             "stream bridge": ("bridge", "stream"),
             "queue bridge": ("bridge", "queue"),
             "sweep": ("sweep",),
@@ -56,7 +56,8 @@ def up(host: str, port: int, flower_port: int | None) -> None:
             lines[name][:0] = "nice", "-n", "6"
         children.start(lines)
         _watch(children, lambda: stop.is_set() or _listens(host, port))
-        print(f"API:    {_address(host, port)}\nFlower: {_address(flower_host, flower_port)}")
+        print(f"App:    {_address(host, port)}\nAPI:    {_address(host, port)}/docs")
+        print(f"Flower: {_address(flower_host, flower_port)}")
         print(f"Broker: {_whereabouts(url)}", flush=True)
         _watch(children, stop.is_set, for_ever=True)  # one broken part must not stop the feed
         _drain(children, store, Broker(url))

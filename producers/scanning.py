@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from nia.contracts.errors import InputError
 from nia.contracts.results import Summary
 from nia.contracts.study import Sentiment, Study, Topics
 from nia.producers.outputs import write_all
+from nia.producers.study_file import sections_of
 
 _PATHS = {
     "news": ("files",),
@@ -21,10 +23,10 @@ _PATHS = {
 }
 
 
-def unselective(study: Study, path: Path) -> Study:
+def unselective(study: Study) -> Study:
     """The study with every topic and every tone. Its topics are kinds, unless it says otherwise."""
     if not study.news:
-        raise InputError(f"{path}: a scan needs [news], since it finds the events itself.")
+        raise InputError("A scan needs [news], since it finds the events itself.")
     topics = study.topics or Topics()
     view = topics.view if "view" in topics.model_fields_set else "kinds"
     topics = topics.model_copy(update={"about": None, "ids": None, "view": view})
@@ -32,20 +34,23 @@ def unselective(study: Study, path: Path) -> Study:
     return study.model_copy(update={"topics": topics, "sentiment": tone})
 
 
+def narrowed(sections: dict[str, Any], row: Mapping[str, Any]) -> dict[str, Any]:
+    """A scan's sections, for one row of its ranking."""
+    return sections | {
+        "name": f"{row['label']}: {row['tone']} news",
+        "topics": sections["topics"] | {"ids": [row["topic"]]},
+        "sentiment": sections.get("sentiment", {}) | {"keep": row["tone"]},
+    }
+
+
 def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> None:
     """`home` is where the scan's own paths start."""
     folder.mkdir(exist_ok=True)
-    shared = study.model_dump(
-        by_alias=True, exclude_defaults=True, exclude_none=True, exclude={"scan", "live"}
-    )
+    shared = {k: v for k, v in sections_of(study).items() if k not in ("scan", "live")}
     assert study.topics  # what was given decides whether a collection's own model is used
     shared["topics"] = study.topics.model_dump(exclude_unset=True, exclude_none=True)
     if summary.parameters.topics and summary.parameters.topics.own_model:
         shared["topics"]["own_model"] = True
-    if study.impact.preset:  # what overrides a preset may equal the default
-        shared["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
-    if study.news and study.news.timezone:
-        shared["news"]["timezone"] = study.news.timezone.key
     way = glob.escape(os.path.relpath(home.resolve(), folder.resolve()))
 
     def moved(path: Any) -> Any:
@@ -64,12 +69,8 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
         tone["model"] = os.path.relpath((home / tone["model"]).resolve(), folder.resolve())
     files = {}
     for row in summary.ranking:
-        own = {
-            "name": f"{row['label']}: {row['tone']} news",
-            "topics": shared["topics"] | {"ids": [row["topic"]]},
-            "sentiment": tone | {"keep": row["tone"]},
-        }
-        files[f"topic-{row['topic']}-{row['tone']}.toml"] = tomli_w.dumps(shared | own).encode()
+        name = f"topic-{row['topic']}-{row['tone']}.toml"
+        files[name] = tomli_w.dumps(narrowed(shared, row)).encode()
     for earlier in folder.glob("topic-*-*.toml"):  # its id may now be another topic's
         if re.fullmatch(r"topic-\d+-(negative|neutral|positive)", earlier.stem):
             earlier.unlink()

@@ -67,7 +67,7 @@ def score_file(
             texts=upload(texts, str(texts), artefacts), out=out.name, scorer=chosen
         )
         pins = work.complete(work.submit(request), watch)
-        out.write_bytes(artefacts.get(pins["output"]))
+        out.write_bytes(artefacts.get(pins[f"outputs.{out.name}"]))
     return int(pins["scored"])
 
 

@@ -28,11 +28,14 @@ class Session:
         if deployment.is_new:
             self.store.ledger.release()
 
-    def submit(self, request: Request) -> int:
+    def wait(self) -> None:
         try:
             self.broker.wait()
         finally:
             self.deployment.check()
+
+    def submit(self, request: Request) -> int:
+        self.wait()
         run, first = self.store.ledger.submit(request)
         self.broker.publish(first)
         return run
@@ -42,7 +45,7 @@ class Session:
 
         def is_done() -> bool:
             state, problem = self.store.ledger.state(run)
-            if state in ("refused", "failed"):
+            if state in ("refused", "failed", "cancelled"):
                 raise (InputError if state == "refused" else RunError)(problem)
             return state != "running"
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from rich.table import Column
 
 from nia.contracts.errors import RunError
-from nia.contracts.status import Status
+from nia.contracts.status import Status, duration
 from nia.infra import monitor
 from nia.infra.broker import Broker
 from nia.infra.deployment import running_broker
@@ -17,13 +17,18 @@ def gather() -> Status:
     status = monitor.status(configured_store().database)
     if not (url := running_broker()):
         return status
-    broker = Broker(url)
+    return with_workers(status, Broker(url))
+
+
+def with_workers(status: Status, broker: Broker, *, ask: bool = True) -> Status:
+    """To `ask` takes the second that workers have to answer in."""
     try:
         broker.wait(0)
     except RunError as error:
         return status.model_copy(update={"broker": str(error)})
     workers = defaultdict(list)
-    for name, queues in sorted((broker.app.control.inspect().active_queues() or {}).items()):
+    answers = broker.app.control.inspect().active_queues() if ask else None
+    for name, queues in sorted((answers or {}).items()):
         for queue in queues:
             workers[queue["name"]].append(name)
     return status.model_copy(update={"broker": "up", "workers": dict(workers)})
@@ -34,20 +39,20 @@ def show(status: Status) -> None:
     queues = table("Queue", *_numbers("Workers", "Waiting", "Running", "Oldest job"))
     for name, queue in status.queues.items():
         counts = len(status.workers.get(name, ())), queue.waiting, queue.running
-        queues.add_row(name, *(f"{n:,}" for n in counts), _span(queue.oldest_seconds or None))
+        queues.add_row(name, *(f"{n:,}" for n in counts), duration(queue.oldest_seconds or None))
     console().print(queues)
     if status.latency:
         stages = table("Last 5 minutes", "Queue", *_numbers("Jobs", "Median", "p99"))
         for row in status.latency:
             stages.add_row(
-                row.stage, row.queue, f"{row.jobs:,}", *map(_span, (row.median, row.p99))
+                row.stage, row.queue, f"{row.jobs:,}", *map(duration, (row.median, row.p99))
             )
         console().print(stages)
     if status.collections:
         feeds = table("Collection", *_numbers("Articles", "Since a push"), "Topic model")
         for name, feed in status.collections.items():
             model = feed.topic_model or "none yet"
-            feeds.add_row(name, f"{feed.articles:,}", _span(feed.silent_seconds), model)
+            feeds.add_row(name, f"{feed.articles:,}", duration(feed.silent_seconds), model)
         console().print(feeds)
     show_standing(status)
     print(f"Pushed articles waiting: {status.backlog:,}. Last sequence: {status.sequence}.")
@@ -58,7 +63,7 @@ def show(status: Status) -> None:
 def show_standing(status: Status, *, or_say_none: bool = False) -> None:
     studies = table("Standing study", "Every", Column("File", overflow="fold"), "Last rerun")
     for name, study in status.standing.items():
-        studies.add_row(name, _span(study.seconds), study.path, study.error or "fine")
+        studies.add_row(name, duration(study.seconds), study.path, study.error or "fine")
     if status.standing:
         console().print(studies)
     elif or_say_none:
@@ -67,11 +72,3 @@ def show_standing(status: Status, *, or_say_none: bool = False) -> None:
 
 def _numbers(*names: str) -> list[Column]:
     return [Column(name, justify="right") for name in names]
-
-
-def _span(seconds: float | None) -> str:
-    if seconds is None:
-        return "-"
-    units = (86_400, "d"), (3600, "h"), (60, "min"), (1, "s")
-    size, unit = next((u for u in units if seconds >= u[0]), (0.001, "ms"))
-    return f"{round(seconds / size, 1):g} {unit}"

@@ -1,29 +1,29 @@
 """A study file, and the files that it names."""
 
 import difflib
-import glob
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
+import tomli_w
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import StudyRequest, Upload
-from nia.contracts.study import Profile, Sentiment, Study
-from nia.infra.artefacts import Artefacts
+from nia.contracts.study import Sentiment, Study
 from nia.infra.tables.text import decode
-from nia.producers.uploads import content_of, scorer, upload
+from nia.producers.uploads import Files, content_of
 
-P = TypeVar("P", bound=Profile)
+M = TypeVar("M", bound=BaseModel)
 
 
 def read_study(path: Path) -> Study:
     return read_sections(path, Study)
 
 
-def read_sections(path: Path, kind: type[P]) -> P:
+def read_sections(path: Path, kind: type[M]) -> M:
     try:
         return kind.model_validate(tomllib.loads(decode(content_of(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -36,49 +36,46 @@ def read_sections(path: Path, kind: type[P]) -> P:
         raise InputError("\n".join(f"{path}: {problem}" for problem in problems)) from error
 
 
-def study_request(study: Study, folder: Path, artefacts: Artefacts) -> StudyRequest:
-    def uploads(key: str, *patterns: str) -> tuple[Upload, ...]:
-        paths = dict.fromkeys(
-            path for pattern in patterns for path in _matching(folder, pattern, key)
-        )
-        return tuple(upload(folder / path, path, artefacts) for path in paths)
+def study_text(study: Study) -> str:
+    return tomli_w.dumps(sections_of(study))
 
-    def one(key: str, pattern: str | None) -> Upload | None:
-        found = uploads(key, pattern) if pattern else (None,)
-        if len(found) > 1:
-            raise InputError(f"{key} names one file, but {pattern!r} matches {len(found)}.")
-        return found[0]
 
-    excluded, tone = study.impact.exclude_dates, study.sentiment or Sentiment()
+def sections_of(study: Study) -> dict[str, Any]:
+    """As a study file would have them: without what goes without saying."""
+    sections = study.model_dump(by_alias=True, exclude_defaults=True, exclude_none=True)
+    if study.impact.preset:  # what overrides a preset may equal the default
+        sections["impact"] |= study.impact.model_dump(include={"estimation", "min_gap"})
+    for section in {"news", "events"} & set(sections):
+        if zone := sections[section].get("timezone"):
+            sections[section]["timezone"] = zone.key
+    return sections
+
+
+def study_request(study: Study, files: Files) -> StudyRequest:
+    def one(pattern: object, key: str) -> Upload | None:
+        return files.one(pattern, key) if isinstance(pattern, str) else None
+
+    market, tone = study.market, study.sentiment or Sentiment()
+    if study.topics and study.topics.encoder:
+        files.check_encoder(study.topics.encoder)
     return StudyRequest(
         study=study,
-        scorer=scorer(tone.model, tone.labels, folder, artefacts),
-        factors=uploads("[market] factors", *study.market.factors),
-        exclusions=one("[impact] exclude_dates", excluded if isinstance(excluded, str) else None),
-        companies=one("[entities] companies", study.entities.companies),
-        events=one("[events] file", study.events.file if study.events else None),
-        prices=() if study.market.from_yahoo else uploads("[market] prices", *study.market.prices),
-        news=uploads("[news] files", *study.news.files or ()) if study.news else (),
+        scorer=files.scorer(tone.model, tone.labels),
+        factors=files.every(market.factors, "[market] factors"),
+        exclusions=one(study.impact.exclude_dates, "[impact] exclude_dates"),
+        companies=one(study.entities.companies, "[entities] companies"),
+        events=one(study.events and study.events.file, "[events] file"),
+        prices=files.every(() if market.from_yahoo else market.prices, "[market] prices"),
+        news=files.every((study.news and study.news.files) or (), "[news] files"),
     )
 
 
-def _matching(folder: Path, pattern: str, key: str) -> list[str]:
-    pattern = str(Path(pattern).expanduser()) if pattern.startswith("~/") else pattern
-    if (folder / pattern).is_file():
-        return [pattern]
-    found = sorted(
-        p for p in glob.glob(pattern, root_dir=folder, recursive=True) if (folder / p).is_file()
-    )
-    if not found:
-        hint = (
-            f' For a folder\'s files, write "{pattern.rstrip("/")}/*.csv".'
-            if (folder / pattern).is_dir()
-            else ""
-        )
-        raise InputError(
-            f"{key}: no file matches {pattern!r}. Paths start from {folder.resolve()}.{hint}"
-        )
-    return found
+def checked(kind: type[M], given: Mapping[str, Any]) -> M:
+    """Sections or keys that a user gave in some other way than a file."""
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise InputError(" ".join(dict.fromkeys(map(explain, error.errors())))) from error
 
 
 def explain(error: ErrorDetails) -> str:

@@ -1,8 +1,11 @@
 """Putting a user's files in the artefact store, so that no worker opens a user's path."""
 
+import glob
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import get_args
+from typing import Protocol, get_args
 
 from nia.contracts.errors import InputError
 from nia.contracts.requests import MAX_FILE_BYTES, Scorer, Upload
@@ -11,6 +14,52 @@ from nia.infra.artefacts import Artefacts
 
 MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".npz", ".ubj", ".cbm")
 """A model folder's other files stay behind, such as a pickle: loading one can run any code."""
+
+
+class Files(Protocol):
+    """What the names in a study stand for."""
+
+    def matching(self, pattern: str, key: str) -> list[Upload]: ...
+
+    def scorer(self, name: str, labels: Labels) -> Scorer: ...
+
+    def check_encoder(self, name: str) -> None:
+        """Refuse one that may not be loaded."""
+
+    def every(self, patterns: Iterable[str], key: str) -> tuple[Upload, ...]:
+        return tuple(dict.fromkeys(file for p in patterns for file in self.matching(p, key)))
+
+    def one(self, pattern: str, key: str) -> Upload:
+        if len(found := self.matching(pattern, key)) > 1:
+            raise InputError(f"{key} names one file, but {pattern!r} matches {len(found)}.")
+        return found[0]
+
+
+@dataclass(frozen=True)
+class Folder(Files):
+    """The user's own disk, where paths start from `home`."""
+
+    home: Path
+    artefacts: Artefacts
+
+    def matching(self, pattern: str, key: str) -> list[Upload]:
+        pattern = str(Path(pattern).expanduser()) if pattern.startswith("~/") else pattern
+        names = [pattern]
+        if not (self.home / pattern).is_file():
+            names = sorted(glob.glob(pattern, root_dir=self.home, recursive=True))
+        if not (names := [name for name in names if (self.home / name).is_file()]):
+            hint = f' For a folder\'s files, write "{pattern.rstrip("/")}/*.csv".'
+            raise InputError(
+                f"{key}: no file matches {pattern!r}. Paths start from {self.home.resolve()}."
+                + hint * (self.home / pattern).is_dir()
+            )
+        return [upload(self.home / name, name, self.artefacts) for name in names]
+
+    def scorer(self, name: str, labels: Labels) -> Scorer:
+        return scorer(name, labels, self.home, self.artefacts)
+
+    def check_encoder(self, name: str) -> None:
+        pass
 
 
 def upload(path: Path, name: str, artefacts: Artefacts) -> Upload:
@@ -26,10 +75,17 @@ def content_of(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def scorer(name: str, labels: Labels, home: Path, artefacts: Artefacts) -> Scorer:
-    """A sentiment model by its name, its word list, or its folder. Paths start from `home`."""
+def own_scorer(name: str) -> Scorer | None:
+    """One of the two that come with nia."""
     if (plain := re.sub(r"[\W_]", "", name.lower())) in ("builtin", LEXICON) and "/" not in name:
         return Scorer(name=LEXICON, kind="lexicon") if plain == LEXICON else Scorer(name=BUILT_IN)
+    return None
+
+
+def scorer(name: str, labels: Labels, home: Path, artefacts: Artefacts) -> Scorer:
+    """A sentiment model by its name, its word list, or its folder. Paths start from `home`."""
+    if own := own_scorer(name):
+        return own
     path = home / (Path(name).expanduser() if name.startswith("~/") else name)
     if path.is_file():
         return Scorer(name=name, kind="lexicon", files=(upload(path, name, artefacts),))

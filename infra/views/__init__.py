@@ -1,10 +1,14 @@
 """Templates and charts."""
 
 import re
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
-from nia.contracts.results import percent, probability
+from nia.contracts.results import FEWEST_EVENTS, percent, probability
+from nia.contracts.status import duration
 
 _IN_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -25,6 +29,16 @@ def _latex(text: str) -> str:
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
 
 
+def _interval(window: Mapping[str, Any]) -> str:
+    if window["n"] < FEWEST_EVENTS or window["ci_low"] is None:
+        return "n/a"
+    return f"{percent(window['ci_low'])} to {percent(window['ci_high'])}"
+
+
+def _when(time: date) -> str:
+    return f"{time:%Y-%m-%d %H:%M}" if isinstance(time, datetime) else f"{time}"
+
+
 _templates = Environment(
     loader=PackageLoader("nia.infra.views"),
     autoescape=select_autoescape(disabled_extensions=["tex"], default=True),
@@ -38,7 +52,11 @@ _templates.filters |= {
     "thousands": "{:,}".format,
     "tick": lambda fraction: f"{round(100 * fraction, 6):g}%",
     "latex": _latex,
+    "duration": duration,
+    "when": _when,
+    "interval": _interval,
 }
+_templates.globals["fewest"] = FEWEST_EVENTS
 
 
 def render(template: str, **context: object) -> str:

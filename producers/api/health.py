@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -12,32 +13,31 @@ from nia.contracts.errors import RunError
 from nia.infra import announcements, monitor
 from nia.infra.broker import Broker
 from nia.infra.database import Database
-from nia.producers.api.problems import documented
+from nia.producers.api.desk import Desk
+
+router = APIRouter(tags=["operations"])
 
 
-def routes(database: Database, broker: Broker) -> APIRouter:
-    router = APIRouter()
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    """This process answers."""
+    return {"status": "ok"}
 
-    @router.get("/healthz")
-    async def alive() -> dict[str, str]:
-        """This process answers."""
-        return {"status": "ok"}
 
-    @router.get("/readyz", responses=documented(503))
-    def ready() -> dict[str, str]:
-        """So do the store and the broker."""
-        database.rows(announcements.LAST)
-        if not _answers(broker):
-            raise HTTPException(503, "The broker is out of reach. Articles are still stored.")
-        return {"status": "ok"}
+@router.get("/readyz")
+def ready(desk: Desk) -> dict[str, str]:
+    """So do the store and the broker."""
+    desk.database.rows(announcements.LAST)
+    if not _answers(desk.broker):
+        raise HTTPException(503, "The broker is out of reach. Articles are still stored.")
+    return {"status": "ok"}
 
-    @router.get("/metrics", response_class=Response)
-    def metrics() -> Response:
-        """For Prometheus."""
-        text = generate_latest(_Metrics(database, broker))
-        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    return router
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(desk: Desk) -> Response:
+    """For Prometheus."""
+    text = generate_latest(_Metrics(desk.database, desk.broker))
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _answers(broker: Broker) -> bool:

@@ -26,10 +26,11 @@ def status(as_json: Json = False) -> None:
 @jobs.callback(invoke_without_command=True)
 def list_jobs(context: typer.Context, as_json: Json = False) -> None:
     """Show the jobs that failed, and the messages that were set aside."""
+    from nia.infra.store import configured_store
     from nia.producers import failures
 
     if not context.invoked_subcommand:
-        found = failures.gather(whole=as_json)
+        found = failures.gather(configured_store(), None if as_json else failures.SHOWN)
         print(found.model_dump_json(indent=2)) if as_json else failures.show(found)
 
 

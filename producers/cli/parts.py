@@ -34,7 +34,7 @@ def up(
         int | None, typer.Option(min=1, max=65535, help="Default: 5555, or else a free one.")
     ] = None,
 ) -> None:
-    """Run the broker, the workers, the HTTP API, the bridges and Flower, until interrupted."""
+    """Run the broker, the workers, the API, the app, the bridges and Flower, until interrupted."""
     from nia.producers import launch
 
     launch.up(host, port, flower_port)
@@ -66,11 +66,17 @@ def broker() -> None:
 
 
 @app.command()
-def api(host: Host = LOOPBACK, port: Port = 8000) -> None:
-    """Run only the HTTP API."""
-    from nia.producers.api.app import serve
+def api(
+    host: Host = LOOPBACK,
+    port: Port = 8000,
+    flower_port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="For the app's link to Flower.")
+    ] = None,
+) -> None:
+    """Run only the HTTP API and the web app."""
+    from nia.producers.server import serve
 
-    serve(host, port)
+    serve(host, port, flower_port)
 
 
 @app.command()

@@ -52,13 +52,15 @@ def fit(
     ] = None,
 ) -> None:
     """Fit a new model, by the profile's [topics] and these options. Topics keep their ids."""
-    from nia.producers import terminal, topics
+    from nia.producers import curating, terminal, topics
 
     options = _given(
         method=method, view=view, count=count, min_size=min_size, encoder=encoder, tokens=tokens
     )
     with terminal.progress() as watch:
-        made = topics.fit(name, options, until.date() if until else None, watch)
+        made = topics.changed(
+            name, curating.fitting(options, until.date() if until else None), watch
+        )
     _say(made)
 
 
@@ -70,23 +72,22 @@ def list_topics(
     """Show each topic's id, label, size and words."""
     from nia.producers import terminal, topics
 
-    found = topics.listed(name, search)
-    if found.empty:
-        print("No topic has those words.")
+    if rows := [(t.topic, t.label, t.size, t.words) for t in topics.listed(name, search)]:
+        terminal.show_rows(["Id", "Label", "Articles", "Words"], rows)
     else:
-        terminal.show_rows(["Id", "Label", "Articles", "Words"], found.to_numpy().tolist())
+        print("No topic has those words.")
 
 
 @topics.command()
 def show(name: Name, topic: Topic) -> None:
     """Show a topic's most typical articles, and the companies and the sector that it suggests."""
     from nia.contracts.errors import InputError
-    from nia.producers import terminal, topics
+    from nia.producers import curating, terminal, topics
 
-    if topic not in topics.listed(name)["topic"].tolist():
+    if topic not in (known.topic for known in topics.listed(name)):
         raise InputError(f"There is no topic {topic}. `nia topics history` shows any merger.")
     with terminal.progress() as watch:
-        files = topics.explore(name, None, watch)
+        files = topics.reported(name, curating.exploring, None, watch)
     row, typical = (
         topics.table(files, n).query(f"topic == '{topic}'") for n in ("topics", "typical")
     )
@@ -101,11 +102,11 @@ def show(name: Name, topic: Topic) -> None:
 @topics.command()
 def report(name: Name, out: Folder = None) -> None:
     """Draw the map, attention over time, the communities, and each topic's words."""
-    from nia.producers import terminal, topics
+    from nia.producers import curating, terminal, topics
 
     out = out or OUT / f"{Path(name).name}-topics"
     with terminal.progress() as watch:
-        topics.explore(name, out, watch)
+        topics.reported(name, curating.exploring, out, watch)
     print(f"Report: {out / 'report.html'}")
 
 
@@ -126,14 +127,13 @@ def compare(
     out: Folder = None,
 ) -> None:
     """Fit several methods on the same articles, and score them. The collection keeps its model."""
-    from nia.producers import terminal, topics
+    from nia.producers import curating, terminal, topics
 
     out = out or OUT / f"{Path(name).name}-comparison"
     options = _given(view=view, count=count, encoder=encoder, tokens=tokens)
+    asking = curating.comparing(method or (), options, paper)
     with terminal.progress() as watch:
-        found = topics.table(
-            topics.compare(name, method or (), options, paper, out, watch), "comparison"
-        )
+        found = topics.table(topics.reported(name, asking, out, watch), "comparison")
     forms = {"topics": ".0f", "outliers": ".0%", "seconds": ".1f"}
     scores = found.drop(columns=["method", "problem"])
     rows = [
@@ -204,10 +204,10 @@ def _given(**options: Any) -> dict[str, Any]:
 
 
 def _edit(name: str, **change: Any) -> None:
-    from nia.producers import terminal, topics
+    from nia.producers import curating, terminal, topics
 
     with terminal.progress() as watch:
-        made = topics.edit(name, watch, **change)
+        made = topics.changed(name, curating.editing(**change), watch)
     _say(made)
 
 

@@ -12,6 +12,7 @@ from nia.contracts.study import Study
 from nia.infra.programs import server_program
 from nia.producers import run
 from nia.producers.study_file import study_request
+from nia.producers.uploads import Folder
 from nia.workers.entities import mentions as entities
 from nia.workers.market import tasks as market
 
@@ -22,7 +23,7 @@ STUDY = {"news": {"files": "news.csv"}, "entities": {"companies": "companies.csv
 def work(bench, generated):
     def run_study(**sections):
         study = Study.model_validate(STUDY | sections)
-        pins = bench.run(study_request(study, generated, bench.store.artefacts))
+        pins = bench.run(study_request(study, Folder(generated, bench.store.artefacts)))
         return lambda name: bench.table(pins, name)
 
     return run_study

@@ -1,7 +1,5 @@
 """The pictures of a topic model, and of a comparison of several."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
@@ -9,43 +7,30 @@ from scipy.cluster import hierarchy
 from nia.infra.store import records
 from nia.infra.views import render
 from nia.infra.views.charts import Scale
+from nia.infra.views.figures import LABEL_HEIGHT
 from nia.workers.curation.communities import Layout
 
 COLOURS = (
     *("#1f77b4", "#e6831e", "#2ca02c", "#d62728", "#9467bd"),
     *("#8c564b", "#d85fb4", "#a0a114", "#17a2b0", "#6b7fd7"),
 )
-LABEL_WIDTH, LABEL_HEIGHT = 6.5, 15
-"""Of a character, and of a line."""
 
 
 def coloured(topics: pd.DataFrame) -> pd.DataFrame:
     return topics.assign(colour=[COLOURS[c % len(COLOURS)] for c in topics["community"]])
 
 
-def topic_map(topics: pd.DataFrame, layout: Layout) -> str:
+def placed(topics: pd.DataFrame, layout: Layout) -> pd.DataFrame:
+    """With their circles on the map."""
     x, y = (
         Scale(values.min() - 1, values.max() + 1, 40, end)
         for values, end in zip(layout.places.T, (760, 520), strict=True)
     )
-    dots = coloured(topics).assign(
+    return coloured(topics).assign(
         x=list(map(x, layout.places[:, 0])),
         y=list(map(y, layout.places[:, 1])),
         radius=(2 + 18 * np.sqrt(topics["size"] / max(topics["size"].max(), 1))).round(1),
     )
-    shown = records(dots.sort_values("size", ascending=False, kind="stable"))
-    named: list[dict[str, Any]] = []
-    for dot in shown:  # the largest are named first, and then any that has room
-        dot["name"] = ", ".join(dot["label"].split(", ")[:2])[:24]
-        dot["half"] = LABEL_WIDTH * len(dot["name"]) / 2 + 6
-        dot["middle"] = min(max(dot["x"], dot["half"]), 800 - dot["half"])
-        if all(
-            abs(dot["middle"] - other["middle"]) > dot["half"] + other["half"]
-            or abs(dot["y"] - other["y"]) > 1.5 * LABEL_HEIGHT
-            for other in named
-        ):
-            named.append(dot)
-    return render("map.svg", dots=shown, named=named[:60])
 
 
 def dendrogram(topics: pd.DataFrame, layout: Layout) -> str:

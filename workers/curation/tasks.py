@@ -16,18 +16,18 @@ from nia.contracts.messages import (
 from nia.infra import collection, funnel
 from nia.infra.ledger import Outcome
 from nia.infra.outputs import output_pins
-from nia.infra.schema import articles, entries
+from nia.infra.schema import articles, assignments, entries
 from nia.infra.store import Run, Store, records
 from nia.infra.tasks import handles
 from nia.infra.views import render
 from nia.workers.curation import lineage, pictures
 from nia.workers.curation.atlas import atlas
 from nia.workers.curation.survey import Survey
-from nia.workers.curation.versions import adopted, history
+from nia.workers.curation.versions import adopted, history, key_of
 from nia.workers.news.corpus import MOST_LEARNT, kept, repeated
 from nia.workers.topics import stored
 
-VERSION = 1
+VERSION = 2
 
 
 @handles(SampleCollection)
@@ -84,6 +84,13 @@ def edit_topics(job: EditTopics, store: Store) -> Outcome:
         named = sorted({*product["named"], *(edit.rename or ())[:1]})
         changed = lineage.edited(_curated(store, base.model), edit)
         product |= stored.product(store, *changed, named=named)
+        if not (edit.merge and changed[0].prior):  # in a mixture, a merger can outweigh a third
+            key, into = key_of(run.collection, product), dict.fromkeys(edit.merge, *edit.merge[:1])
+            known = sa.select(*assignments.c["revision", "topic"]).filter_by(key=base.model)
+            rows = store.database.rows(known)
+            store.stage(
+                assignments, ({"key": key, "revision": r, "topic": into.get(t, t)} for r, t in rows)
+            )
     said = {"change": str(edit), "method": base.method, "through": base.through}
     return adopted(job, store, past, product, **said)
 
@@ -133,7 +140,11 @@ def explore_topics(job: ExploreTopics, store: Store) -> Outcome:
         figures=figures,
         topics=topics,
     )
-    pins = _outputs(store, tables, figures, page)
+    ids = dict(zip(named["revision"].tolist(), named["id"].tolist(), strict=True))
+    for topic in topics:
+        topic["typical"] = [ids[article["revision"]] for article in topic["typical"]]
+    browsed = {"arrays": facts["model"], "articles": len(named), "topics": topics}
+    pins = _outputs(store, tables, figures, page) | {"atlas": store.artefacts.put_json(browsed)}
     return Outcome(products={key: pins}, pins=pins)
 
 

@@ -22,12 +22,16 @@ def history(run: Run, store: Store) -> list[ModelVersion]:
         return collection.history(db, run.collection)
 
 
+def key_of(name: str, product: dict[str, Any]) -> str:
+    return fingerprint("curated", name, sorted(product.items()))
+
+
 def adopted(
     job: Message, store: Store, past: list[ModelVersion], product: dict[str, Any], **said: Any
 ) -> Outcome:
     """Make it the collection's model. `said` are its version's `change`, `method` and `through`."""
     name = store.run(job.run).collection
-    key = fingerprint("curated", name, sorted(product.items()))
+    key = key_of(name, product)
     table = store.artefacts.get_frame(product["table"])
     seen = {-1} | {topic.topic for version in past for topic in version.new}
     before = store.product(past[-1].model)["ids"] if past else ()

@@ -78,6 +78,10 @@ def line_up(
         events.groupby([listings["symbol"], *samples], dropna=False).ngroup(), np.intp
     )
     merge(reason, series, day0, ~np.isnat(day0) & (reason != SET_APART))
+    if excluded := study.impact.exclude_events:
+        named = [(symbol(e.ticker, study.market.exchange), pd.Timestamp(e.day0)) for e in excluded]
+        is_named = pd.MultiIndex.from_arrays([listings["symbol"], day0]).isin(named)
+        reason[is_named & (reason == "")] = Dropped.EXCLUDED.because("it is in exclude_events")
     space(reason, series, session, study.impact.min_gap)
     events = events.assign(reason=pd.array(reason, "str"), day0=day0, firm=firm, session=session)
     if len(parts) > 1:

@@ -1,5 +1,6 @@
 """Adjusted closes and volumes from Yahoo, through yfinance."""
 
+import re
 import time
 from datetime import date
 from typing import Any
@@ -28,7 +29,8 @@ def download(ticker: str, start: date, end: date) -> pd.DataFrame:
     # Its time-zone cache locks when processes share it.
     yf.set_tz_cache_location(str(settings.home() / "yahoo" / current_process().name))
     bars = pd.DataFrame({"Close": [], "Volume": []}, pd.DatetimeIndex([]))
-    for tried, wait in enumerate((*WAITS, None)):
+    is_ticker = re.fullmatch(r"\^?\w[\w.&=-]*", ticker)  # yfinance puts it in a URL as it is
+    for tried, wait in enumerate((*WAITS, None) if is_ticker else ()):
         YfData.cache_get.cache_clear()  # it would repeat a bad reply for as long as we live
         try:
             bars = yf.Ticker(ticker).history(start=start, end=end, auto_adjust=True)

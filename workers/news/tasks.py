@@ -8,10 +8,11 @@ import sqlalchemy as sa
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
 from nia.contracts.messages import AddArticles, CatchUp, GatherCorpus, ReadNews, ReadNewsFile
-from nia.infra import collection
+from nia.infra import collection, listing
 from nia.infra.database import now
 from nia.infra.entries import Entries, spare_id
 from nia.infra.ledger import Outcome
+from nia.infra.outputs import output_pins
 from nia.infra.schema import articles, entries, file_rows
 from nia.infra.store import Run, Store
 from nia.infra.tables.reader import read_table
@@ -62,18 +63,20 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
         sa.select(
             *file_rows.c["row", "problem"],
             *articles.c["id", "revision", "title", "wording", "published", "date_only"],
+            sa.func.substr(articles.c.body, 1, listing.OPENING).label("body"),
         )
         .outerjoin_from(file_rows, articles)
         .where(file_rows.c.key == "".join(files[job.position :][:1]), file_rows.c.row > job.after)
     )
     rows = store.database.rows(page.order_by(file_rows.c.row).limit(ROWS_A_PAGE))
+    totals = _totals(run, store) if job.position == len(files) else {}
 
     def add(db: sa.Connection) -> Outcome:
         is_first = job == AddArticles(run=job.run)
         profile = run.request.model_copy(update={"news": ()}) if is_first else None
         into = collection.opened(db, run.collection, profile)
         if job.position == len(files):
-            return Outcome(jobs=into.due_fit(db) or [CatchUp(run=into.run)])
+            return Outcome(pins=totals, jobs=into.due_fit(db) or [CatchUp(run=into.run)])
         ids = [id for row in rows if row.id for id in (row.id, spare_id(row._asdict()))]
         history = Entries(db, into.name, ids)
         fates = [row.problem or history.backfill(row._asdict()) for row in rows]
@@ -91,12 +94,32 @@ def add_articles(job: AddArticles, store: Store) -> Outcome:
     return Outcome(change=add)
 
 
+def _totals(run: Run, store: Store) -> dict[str, Any]:
+    pages = run.pinned("added").values()
+    counts = sum((Counter(page["counts"]) for page in pages), Counter[str]())
+    aside = sorted(row for page in pages for row in page["set_aside"])
+    said = {
+        "new": counts["new"] + counts["renamed"],
+        "corrected": counts["correction"],
+        "there already": counts["repeat"],
+        "set aside": len(aside),
+    }
+    tables = {"set_aside": pd.DataFrame(aside, columns=["file", "row", "reason"])} if aside else {}
+    return output_pins(store, tables, {}) | {
+        "imported": {"counts": counts, "set_aside": aside},
+        "outcome": ", ".join(f"{n:,} {fate}" for fate, n in said.items() if n or fate == "new"),
+    }
+
+
 @handles(GatherCorpus)
 def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.news
     learning = bool(run.study.topics) and run.study.point_in_time
-    key = fingerprint("members", VERSION, _file_keys(run), run.study.news, learning)
+    snapshot, source = run.request.snapshot, list[object](_file_keys(run))
+    if snapshot:
+        source = [snapshot.through, run.pins["zone"], run.study.point_in_time]
+    key = fingerprint("members", VERSION, source, run.study.news, learning)
     if pins := store.product(key):
         return Outcome(pins=pins)
     readable, bad = _collected(run, store) if run.collection else _filed(run, store)
@@ -126,7 +149,7 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         counts["later"] = len(revisions) - len(early)
     learnt = sample(early if learning else revisions)
     pins["learning"] = corpus if learnt == revisions else kept(store, learnt)
-    return Outcome(products={} if run.collection else {key: pins}, pins=pins)
+    return Outcome(products={key: pins}, pins=pins)
 
 
 _DESCRIBED = articles.c["revision", "id", "published", "date_only", "category", "wording", "title"]

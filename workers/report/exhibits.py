@@ -7,20 +7,10 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from nia.contracts.results import FEWEST_EVENTS, percent, probability
+from nia.contracts.study import MODEL_NAMES
 from nia.workers.impact.significance import TESTS
 from nia.workers.report.tables import Tables
 
-MODEL_NAMES = {
-    "market": "Market model",
-    "scholes_williams": "Scholes-Williams",
-    "garch": "Market model, GARCH",
-    "market_adjusted": "Market-adjusted",
-    "mean": "Constant mean",
-    "capm": "CAPM",
-    "ff3": "Fama-French 3",
-    "carhart": "Carhart",
-    "ff5": "Fama-French 5",
-}
 GROUPS_EACH, WINDOWS_ACROSS = 12, 5
 """How many fit a page. The CSV files have them all."""
 _STARS = "Stars mark p under 0.10 (*), 0.05 (**) and 0.01 (***)."
@@ -193,7 +183,7 @@ def ranking(scan: pd.DataFrame) -> Exhibit:
         for r in _rows(scan[scan["p_value"].notna()])
     ]
     header = ["Topic", "Tone", "Later check", "Events", "Firms", "MCAR", "q", "Earlier", "Later"]
-    note = "Each row has a study file in the folder studies, named by its topic and tone."
+    note = "nia scan writes a study file for each row, in the folder studies."
     return Exhibit("The ranking", header, rows, note, words=3)
 
 

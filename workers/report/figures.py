@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 
 from nia.contracts.results import FEWEST_EVENTS, LEVEL
+from nia.infra.store import records
 from nia.infra.views import render
 from nia.infra.views.charts import Scale
+from nia.infra.views.figures import curve_figure
 from nia.workers.report.tables import Tables
 
 SCAN_ROWS = 30
@@ -14,16 +16,7 @@ SCAN_ROWS = 30
 def study_figures(tables: Tables) -> dict[str, str]:
     figures = {}
     if len(curve := tables["curve"]):
-        is_tested = curve["n"].iloc[0] >= FEWEST_EVENTS
-        band = curve.dropna() if is_tested else curve[:0]
-        figures["curve"] = render(
-            "curve.svg",
-            points=curve.to_dict("records"),
-            band=band.to_dict("records"),
-            # A curve starts from zero, the day before its first.
-            x=Scale(curve["day"].min() - 1, curve["day"].max(), 76, 780, whole=True),
-            y=Scale.around([0, *curve["mcar"], *band["ci_low"], *band["ci_high"]], 300, 16),
-        )
+        figures["curve"] = curve_figure(records(curve))
     primary = tables["windows"].iloc[0]
     if primary["n"] >= FEWEST_EVENTS and primary["p_placebo"] >= 0:
         real, *others = tables["placebo"]["t"]

@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from nia.contracts.results import Summary
-from nia.infra.views import render
-from nia.workers.report.exhibits import MODEL_NAMES, Exhibit
+from nia.contracts.study import MODEL_NAMES
+from nia.workers.report.exhibits import Exhibit
 from nia.workers.report.notes import largest_firm
 from nia.workers.report.tables import Tables
 
@@ -16,31 +16,29 @@ TOPICS, PICKS_A_TOPIC, NEAR_MISSES, EVENTS = 20, 8, 15, 300
 """How many the page lists. The CSV files have them all."""
 
 
-def report_page(
+def report_context(
     summary: Summary,
     tables: Tables,
     cars: ArrayLike,
     exhibits: dict[str, Exhibit],
     figures: dict[str, str],
-) -> str:
-    """`cars` are the first window's, for each used event."""
+) -> dict[str, Any]:
+    """Plain values, which the app shows again. `cars` are of the first window."""
     events, articles = tables["events"], tables["articles"]
-    used = events[events["status"] == "used"].assign(car=np.asarray(cars))
+    used = events.assign(number=range(len(events)))[events["status"] == "used"]
+    used = used.assign(car=np.asarray(cars))
     topics = (
         tables["topics"].sort_values(["articles_selected", "size"], ascending=False).head(TOPICS)
     )
     ranked = articles.sort_values("score", ascending=False, kind="stable")
     picks, misses = (ranked[ranked["selected"] == side] for side in (True, False))
-    return render(
-        "report.html",
-        summary=summary,
-        study=summary.parameters,
+    return dict(  # noqa: C408
         largest=largest_firm(events),
         firms=used["ticker"].nunique(),
-        exhibits=exhibits,
+        exhibits={name: exhibit._asdict() for name, exhibit in exhibits.items()},
         figures=figures,
         model=MODEL_NAMES[summary.parameters.impact.model],
-        curve=_rows(tables["curve"].head(1)),
+        curve=_rows(tables["curve"]),
         shifts=len(tables["placebo"]) - 1,
         topics=[
             row | {"picks": _spread(picks[picks["topic"] == row["topic"]])} for row in _rows(topics)

@@ -1,12 +1,16 @@
 """The funnel: how many articles, pairs and events are left after each filter."""
 
-from nia.contracts.results import Dropped, FunnelStep
+import pandas as pd
+
+from nia.contracts.results import PENDING, Dropped, FunnelStep
 from nia.infra.store import Run
-from nia.workers.report.tables import Tables
 
 
-def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
-    study, mentions, events = run.study, tables["mentions"], tables["events"]
+def funnel_steps(
+    run: Run, selected: int, mentions: pd.DataFrame, events: pd.DataFrame
+) -> list[FunnelStep]:
+    """`events` have a `reason`. Those of a funnel with no prices are only candidates."""
+    study = run.study
     steps: list[tuple[object, str, str, int]] = []
     if study.news:
         counts, topics, tone = run.pins["news_counts"], study.topics, study.sentiment
@@ -35,7 +39,7 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
                 f"After {run.pins.get('learnt_through')}, when learning ends",
                 counts.get("later", 0),
             ),
-            (subject, "on_topic", str(subject), tables["articles"]["selected"].sum()),
+            (subject, "on_topic", str(subject), selected),
             (True, "linked", "About a chosen company", mentions["revision"].nunique()),
         ]
     articles = len(steps)
@@ -44,9 +48,10 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
         Dropped.PRICE_MOVE,
         Dropped.MERGED,
         Dropped.CONFOUNDED,
+        Dropped.EXCLUDED,
         Dropped.TOO_SOON,
     )
-    late, moves, merged, confounded, too_soon = (
+    late, moves, merged, confounded, excluded, too_soon = (
         events["reason"].str.startswith(kind).sum() for kind in kinds
     )
     distinct = len(events) - late - moves - merged
@@ -63,16 +68,18 @@ def funnel_steps(run: Run, tables: Tables) -> list[FunnelStep]:
             (late, "fresh", "Not a late follow-up", len(events) - late),
             (moves, "news", "More than a report of a price move", len(events) - late - moves),
         ]
-    pairs, pending = len(steps), (events["status"] == "pending").sum()
-    gap, used = study.impact.min_gap, (events["status"] == "used").sum()
-    steps += [
-        (study.events, "listed", "Listed", len(events)),
+    pairs, pending = len(steps), (events["reason"] == PENDING).sum()
+    gap, used = study.impact.min_gap, (events["reason"] == "").sum()
+    steps.append((study.events, "listed", "Listed", len(events)))
+    priced: list[tuple[object, str, str, int]] = [
         (True, "merged", "One for each company and day 0", distinct),
         (pending, "closed", "Whose window has closed", distinct - pending),
         (confounded, "clear", "With no excluded date", distinct - pending - confounded),
-        (True, "priced", "With enough prices", used + too_soon),
+        (True, "priced", "With enough prices", used + too_soon + excluded),
+        (excluded, "kept", "Not excluded by name", used + too_soon),
         (gap > 1, "spaced", f"{gap} sessions or more after the firm's last", used),
     ]
+    steps += priced if "events" in run.pins else ()
     return [
         FunnelStep(
             name=name,

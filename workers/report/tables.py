@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import sqlalchemy as sa
+from numpy.typing import NDArray
 
 from nia.contracts.results import PENDING
 from nia.infra import funnel
@@ -66,6 +67,16 @@ def events_table(run: Run, store: Store) -> pd.DataFrame:
     return events.join(
         keep_apart(store.artefacts.get_frame(run.pins["own_columns"]), events.columns)
     )
+
+
+def measured(run: Run, events: pd.DataFrame, cars: NDArray[np.float64]) -> pd.DataFrame:
+    """For browsing: each candidate, with a used one's CAR of each window, and its `path`'s row."""
+    told = ["article_id", "title", "sentiment", "revision"] if run.study.news else []
+    found = events[["ticker", "published", "day0", "status", "reason", *told]].reset_index(
+        drop=True
+    )
+    sums = pd.DataFrame(cars, found.index[found["status"] == "used"]).add_prefix("car ")
+    return found.join(sums.assign(path=np.arange(len(sums))))
 
 
 def return_tables(run: Run, store: Store) -> Tables:

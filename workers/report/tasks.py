@@ -2,24 +2,28 @@ from collections.abc import Mapping
 from importlib.metadata import version
 from typing import Any
 
-from nia.contracts.messages import WriteReport, WriteReturns, WriteScan
-from nia.contracts.results import TABLES, Precedent, Summary
+import sqlalchemy as sa
+
+from nia.contracts.messages import CountFunnel, WriteReport, WriteReturns, WriteScan
+from nia.contracts.results import TABLES, FunnelStep, Precedent, Summary, percent
 from nia.contracts.stream import PastImpact
+from nia.contracts.study import MODEL_NAMES
+from nia.infra import funnel
 from nia.infra.database import now
 from nia.infra.ledger import Outcome
 from nia.infra.outputs import output_pins
 from nia.infra.progress import progress
-from nia.infra.schema import jobs
+from nia.infra.schema import jobs, members
 from nia.infra.store import Run, Store, records
 from nia.infra.tasks import handles
 from nia.infra.views import render
 from nia.workers.report import notes, paper
-from nia.workers.report.exhibits import MODEL_NAMES, exhibits, ranking
+from nia.workers.report.exhibits import exhibits, ranking
 from nia.workers.report.figures import scan_figure, study_figures
 from nia.workers.report.finding import finding, scan_finding
-from nia.workers.report.page import report_page
+from nia.workers.report.page import report_context
 from nia.workers.report.steps import funnel_steps
-from nia.workers.report.tables import Tables, return_tables, study_tables
+from nia.workers.report.tables import Tables, measured, return_tables, study_tables
 
 PACKAGES = (
     *("nia", "celery", "numpy", "scipy", "pandas", "scikit-learn", "exchange_calendars"),
@@ -31,7 +35,7 @@ PACKAGES = (
 def write_report(job: WriteReport, store: Store) -> Outcome:
     run = store.run(job.run)
     tables = study_tables(run, store)
-    steps = funnel_steps(run, tables)
+    steps = _steps(run, tables)
     headline, sentence = finding(tables["windows"], steps, run.study.impact.model)
     summary = _summary(
         run,
@@ -43,16 +47,40 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
         windows=records(tables["windows"]),
     )
     shown, figures = exhibits(tables), study_figures(tables)
-    cars = store.artefacts.get_arrays(run.pins["cars"])["cars"][:, 0]
+    cars = store.artefacts.get_arrays(run.pins["cars"])["cars"]
+    page = report_context(summary, tables, cars[:, 0], shown, figures)
     files: dict[str, str | bytes] = {f"{name}.svg": figure for name, figure in figures.items()}
-    files["report.html"] = report_page(summary, tables, cars, shown, figures)
+    files["report.html"] = render("report.html", summary=summary, study=summary.parameters, **page)
     files["tables.tex"] = paper.latex(shown)
     files["tables.xlsx"] = paper.workbook(tables)
     outputs = _outputs(store, summary, tables, files)
     precedent = (
         _precedent(run, summary, tables).model_dump_json(by_alias=True) if run.collection else ""
     )
-    return Outcome(pins={"precedent": precedent, **outputs})
+    first = summary.windows[0]
+    size = f": {percent(first['mcar'])}, from {first['n']:,} events" if first["n"] else ""
+    browsed = {
+        "page": store.artefacts.put_json(page),
+        "measured": store.artefacts.put_frame(measured(run, tables["events"], cars)),
+        "outcome": headline + size,
+    }
+    return Outcome(pins={"precedent": precedent, **outputs, **browsed})
+
+
+@handles(CountFunnel)
+def count_funnel(job: CountFunnel, store: Store) -> Outcome:
+    run, selected = store.run(job.run), 0
+    lined_up = run.pins.get("events")
+    mentions = events = (
+        store.artefacts.get_frame(lined_up) if lined_up else funnel.candidates(run, store)
+    )
+    if run.study.news:
+        (selected,) = store.values(
+            funnel.on_topic(run).with_only_columns(sa.func.count(members.c.revision))
+        )
+        mentions = store.frame(funnel.pairs(run))
+    steps = funnel_steps(run, selected, mentions, events)
+    return Outcome(pins={"funnel": [step.model_dump() for step in steps]})
 
 
 @handles(WriteReturns)
@@ -64,7 +92,7 @@ def write_returns(job: WriteReturns, store: Store) -> Outcome:
 def write_scan(job: WriteScan, store: Store) -> Outcome:
     run = store.run(job.run)
     tables, impact = study_tables(run, store), run.study.impact
-    scan, steps = tables["scan"], funnel_steps(run, tables)
+    scan, steps = tables["scan"], _steps(run, tables)
     headline, sentence = scan_finding(scan, steps, impact.windows[0], run.pins["later_from"])
     summary = _summary(
         run,
@@ -76,16 +104,20 @@ def write_scan(job: WriteScan, store: Store) -> Outcome:
         ranking=records(scan),
     )
     files = {"scan.svg": scan_figure(scan)}
-    files["report.html"] = render(
-        "scan.html",
-        summary=summary,
-        study=summary.parameters,
-        model=MODEL_NAMES[impact.model],
-        figure=files["scan.svg"],
-        ranking=ranking(scan),
-        later_from=run.pins["later_from"],
-    )
-    return Outcome(pins=_outputs(store, summary, tables, files))
+    page = {
+        "model": MODEL_NAMES[impact.model],
+        "figure": files["scan.svg"],
+        "ranking": ranking(scan)._asdict(),
+        "later_from": run.pins["later_from"],
+    }
+    files["report.html"] = render("scan.html", summary=summary, study=summary.parameters, **page)
+    browsed = {"page": store.artefacts.put_json(page), "outcome": headline}
+    return Outcome(pins=_outputs(store, summary, tables, files) | browsed)
+
+
+def _steps(run: Run, tables: Tables) -> list[FunnelStep]:
+    selected = tables["articles"]["selected"].sum()
+    return funnel_steps(run, selected, tables["mentions"], tables["events"])
 
 
 def _summary(run: Run, store: Store, **result: Any) -> Summary:
@@ -108,6 +140,8 @@ def _outputs(
     store: Store, summary: Summary, tables: Tables, files: Mapping[str, str | bytes]
 ) -> dict[str, str]:
     files = {**files, "results.json": summary.model_dump_json(by_alias=True, indent=2)}
+    if summary.parameters.news:  # an events file may have a column of this name
+        tables = tables | {"events": tables["events"].drop(columns="revision")}
     tables = tables | {"mentions": tables["mentions"].drop(columns="revision")}
     return output_pins(store, {name: tables[name] for name in tables if name in TABLES}, files)
 

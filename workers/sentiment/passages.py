@@ -32,6 +32,7 @@ class Passage(NamedTuple):
     hidden: str
     """Without the companies' names, so that a tone cannot depend on who they are."""
     weight: float = 1.0
+    span: Span = (0, 0)
 
 
 def passages(
@@ -104,4 +105,4 @@ def _passage(text: str, span: Span, places: list[Place], target: str, weight: fl
             parts.append(TARGET if company == target else others.setdefault(company, other))
             reached = stop
     hidden = _LINK.sub("http", _CODE.sub("", "".join([*parts, text[reached:end]])))
-    return Passage(text[span[0] : end].strip(), hidden.strip(), weight)
+    return Passage(text[span[0] : end].strip(), hidden.strip(), weight, span)

@@ -22,7 +22,7 @@ from nia.workers.sentiment.loading import loaded, version_of
 from nia.workers.sentiment.models.base import tones
 from nia.workers.sentiment.passages import passages, text_passages
 
-VERSION = 4
+VERSION = 5
 ARTICLES_A_BATCH = 400
 _SCORED = sa.select(*schema.tones.c["revision", "ticker"])
 
@@ -73,7 +73,8 @@ def score_articles(job: ScoreArticles, store: Store) -> Outcome:
     scored = tones(loaded(run.request.scorer, store.artefacts), groups)
     rows = [
         {"key": pins["tones"], "revision": revision, "ticker": ticker, **tone._asdict()}
-        for (revision, ticker), tone in zip(pending, scored, strict=True)
+        | {"spans": [passage.span for passage in group]}
+        for (revision, ticker), tone, group in zip(pending, scored, groups, strict=True)
     ]
     return Outcome(writes={schema.tones: rows}, pins=pins)
 
@@ -83,6 +84,6 @@ def warm_up(store: Store, scorer: Scorer | None = None) -> None:
 
 
 def _pins(run: Run) -> dict[str, str]:
-    version = version_of(run.request.scorer)
-    key = fingerprint("tones", VERSION, version, run.pins["mentions"])
+    version = f"{version_of(run.request.scorer)}.{VERSION}"
+    key = funnel.tones_key(version, run.pins["mentions"])
     return {"tones": key, "version.sentiment model": version}

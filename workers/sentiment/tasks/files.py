@@ -3,6 +3,7 @@ import pandas as pd
 from nia.contracts.messages import JoinScores, ScoreTexts, ScoreTextsLightly, SplitTexts
 from nia.contracts.requests import ScoreRequest
 from nia.infra.ledger import Outcome
+from nia.infra.outputs import output_pins
 from nia.infra.store import Store
 from nia.infra.tables.reader import Layout, Table, read_table
 from nia.infra.tables.writer import keep_apart, write_table
@@ -47,7 +48,7 @@ def join_scores(job: JoinScores, store: Store) -> Outcome:
     )
     given = keep_apart(table.frame.rename(columns=table.written_as), scores.columns)
     content = write_table(request.out, given.join(scores))
-    return Outcome(pins={"output": store.artefacts.put(content), "scored": len(scores)})
+    return Outcome(pins=output_pins(store, {}, {request.out: content}) | {"scored": len(scores)})
 
 
 def _request(run: int, store: Store) -> ScoreRequest:

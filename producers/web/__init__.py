@@ -1,0 +1,1 @@
+"""The web app. Its pages call the API's routes as functions."""
