@@ -29,6 +29,7 @@ benchmarks: .venv/installed
 	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/stream.py
+	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/operations.py
 
 .venv/installed: pyproject.toml constraints.txt

@@ -145,7 +145,7 @@ class TopicDetail(Topic):
     companies: list[str] = []
     sector: str | None = None
     typical: list[str] = Field(default=[], description="Articles' ids.")
-    weighted: list[tuple[str, float]] = []
+    weighted: dict[str, float] = {}
     attention: dict[date, float] = {}
 
 

@@ -1,11 +1,13 @@
 """One HTTP server, for the API and for the app's pages."""
 
+import warnings
 from importlib.metadata import version
 
 import uvicorn
 from fastapi import FastAPI, Security
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from pydantic.warnings import UnsupportedFieldAttributeWarning
 from starlette.types import ASGIApp
 
 from nia.contracts.errors import InputError
@@ -47,6 +49,8 @@ def application(served: Served) -> ASGIApp:
     for router in PAGES:
         app.include_router(router, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("nia.infra.views", "templates/static")]))
+    # Our contracts are built on first use, which is after FastAPI has stopped hiding this warning.
+    warnings.filterwarnings("ignore", category=UnsupportedFieldAttributeWarning)
     return gated(app, served.token)
 
 

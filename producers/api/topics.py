@@ -47,7 +47,8 @@ def get_topic(desk: Desk, name: Name, topic: Number) -> TopicDetail:
         return TopicDetail(**dict(own))
     return TopicDetail(
         **dict(own),
-        **{key: seen[key] for key in ("typical", "weighted", "attention")},
+        **{key: seen[key] for key in ("typical", "attention")},
+        weighted=dict(seen["weighted"]),
         companies=seen["companies"].split(", ") if seen["companies"] else [],
         sector=seen["sector"] or None,
     )
