@@ -45,10 +45,11 @@ services:
 
   api:
     <<: *part
-    command: [api, --host, 0.0.0.0, --port, "8000"]
+    command: [api, --host, 0.0.0.0, --port, "8000", --flower-port, "5555"]
     environment:
       <<: *settings
       NIA_TOKEN: ${NIA_TOKEN:?}
+      NIA_MODELS:
     healthcheck:
       test: [CMD, python, -c, "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/readyz')"]
     ports: ["${NIA_BIND:-127.0.0.1}:8000:8000"]

@@ -60,7 +60,8 @@ def done(site, path, body=None, state="done"):
         job = get(site, f"/v1/jobs/{reply.json()['id']}")
         return job["state"] != "running" and job
 
-    assert (job := wait_until(ended, 120, 0.1))["state"] == state, job["error"]
+    job = wait_until(ended, 120, 0.1)
+    assert job["state"] == state, job["error"]
     return job
 
 
