@@ -10,7 +10,7 @@ from nia.infra.views import render
 from nia.infra.views.charts import Scale
 
 Rows = Sequence[Mapping[str, Any]]
-LABEL_WIDTH, LABEL_HEIGHT = 6.5, 15
+LABEL_WIDTH, LABEL_HEIGHT = 7.5, 16
 """Of a character, and of a line."""
 
 

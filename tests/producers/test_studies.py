@@ -17,6 +17,13 @@ def counts(result):
     return {step.name: step.count for step in result.summary.funnel}
 
 
+def test_a_notebook_shows_the_finding_the_curve_and_the_windows(study):
+    result = study('name = "<b>"\ntopics.about = "product recalls"')
+    shown = result._repr_html_()
+    assert result.summary.headline in shown and "<polyline" in shown and "<style" not in shown
+    assert f"<td>{result.windows['mcar'][1]:+.2%}</td>" in shown
+
+
 def test_a_rerun_with_other_windows_recomputes_no_topic_mention_or_sentiment(study):
     first = study(RECALLS)
     second = study(RECALLS + "impact.windows = [[0, 1]]")

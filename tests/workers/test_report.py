@@ -27,8 +27,8 @@ def test_the_report_opens_offline_and_shows_users_text_as_text(study, generated,
         assert page.title() == markup and page.locator("script").count() == 0
         assert page.locator("h1").inner_text().startswith("Shares fell")
         assert page.locator("h2").all_inner_texts() == [
-            "The funnel",
             "The price path",
+            "The funnel",
             "Windows",
             "Is it real?",
             "Where it comes from",
