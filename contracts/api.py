@@ -19,7 +19,7 @@ T = TypeVar("T")
 Names = Annotated[tuple[Text, ...], OneOrMany, Field(max_length=1000)]
 JobKind = Literal[
     "study", "scan", "funnel", "import", "preview", "fit", "edit", "explore", "compare", "prices",
-    "score", "train", "trial",
+    "score", "train", "trial", "exposure", "classification", "dictionary", "prediction",
 ]  # fmt: skip
 JobState = Literal["running", "done", "refused", "failed", "cancelled"]
 

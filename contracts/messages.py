@@ -328,3 +328,65 @@ class TryNeuralModel(TryModel, stage="sentiment", needs="gpu"):
 
 class CompareModels(Message, stage="sentiment"):
     """Write the measures of each model, with their intervals."""
+
+
+class CheckTheme(Message, stage="exposure"):
+    """Read a dictionary and the files beside it, so that a mistake in one shows at once."""
+
+
+class SplitDocuments(Message, stage="exposure"):
+    """Start a job for each file of documents."""
+
+
+class ReadDocuments(Message, stage="exposure"):
+    """Cut one file's documents into parts."""
+
+    position: int
+
+
+class CountInDocuments(Message, stage="exposure"):
+    """Find the dictionary's terms in one part, named by its key in the artefact store."""
+
+    part: str
+
+
+class PlanCounts(Message, stage="exposure"):
+    """Batch the articles that are about a study's companies."""
+
+
+class CountInArticles(Batch, stage="exposure"):
+    """Find the dictionary's terms in these articles."""
+
+
+class SelectExposed(Message, stage="exposure"):
+    """Give each candidate event its exposure, and drop those that the study does not keep."""
+
+
+class WritePanel(Message, stage="exposure"):
+    """Write exposure by firm and period, and the report that validates it."""
+
+
+class WriteThemes(Message, stage="exposure"):
+    """Write each document's theme."""
+
+
+class BuildDictionary(Message, stage="exposure"):
+    """Find a theme's terms, in one of five ways."""
+
+
+class BuildSamples(Message, stage="prediction"):
+    """Gather each firm's news by day 0, with the next day's return, and start a job a model."""
+
+
+class WalkForward(Message, stage="prediction"):
+    """Predict each period by this model, as fitted on the days before it."""
+
+    model: str
+
+
+class WalkForwardNeurally(WalkForward, stage="prediction", needs="gpu"):
+    """The same, for a model that needs torch or an encoder."""
+
+
+class WritePrediction(Message, stage="prediction"):
+    """Test the predictions, trade on them, and write the report."""

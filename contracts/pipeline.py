@@ -7,6 +7,8 @@ the last one closes, the next step starts.
 from nia.contracts import messages as m
 from nia.contracts.requests import (
     CompareRequest,
+    DictionaryRequest,
+    ExposureRequest,
     ImportRequest,
     PreviewRequest,
     PricesRequest,
@@ -30,6 +32,14 @@ def plan(request: Request) -> Plan:
         return [[m.PreviewFile]]
     if isinstance(request, PricesRequest):
         return [[m.PlanQuotes], [m.WriteQuotes]]
+    if isinstance(request, DictionaryRequest):
+        return [[m.BuildDictionary]]
+    if isinstance(request, ExposureRequest):
+        return [
+            [m.CheckTheme],
+            [m.SplitDocuments],
+            [m.WriteThemes if request.classify else m.WritePanel],
+        ]
     if isinstance(request, ImportRequest):
         return [[m.ReadCompanies, *checks(request)], [m.ReadNews], [m.AddArticles]]
     study, methods = request.study, request.methods
@@ -61,9 +71,22 @@ def plan(request: Request) -> Plan:
         *fitting,
         (study.topics, [m.PlanUnseen]),
         (study.news and (everyone or not study.topics), [m.PlanMentions]),
-        (study.news, [m.FindChains, *[m.PlanTones] * bool(study.sentiment)]),
     ]
-    if request.purpose == "funnel":  # a form asks at each change, which must not reach Yahoo
+    counting: tuple[object, list[type[m.Message]]] = (
+        study.exposure and study.exposure.dictionary,
+        [m.PlanCounts],
+    )
+    if request.purpose == "exposure":
+        return [*(step for wanted, step in (*steps, counting) if wanted), [m.WritePanel]]
+    steps += [
+        (study.news, [m.FindChains, *[m.PlanTones] * bool(study.sentiment)]),
+        counting,
+        (study.exposure, [m.SelectExposed]),
+    ]
+    if request.purpose == "prediction":
+        steps += [(study.market.from_yahoo, [m.PlanFetches]), (True, [m.BuildSamples])]
+        steps += [(True, [m.WritePrediction])]
+    elif request.purpose == "funnel":  # a form asks at each change, which must not reach Yahoo
         steps += [(request.prices, [m.BuildEvents]), (True, [m.CountFunnel])]
     else:
         steps += [
@@ -77,10 +100,10 @@ def plan(request: Request) -> Plan:
 
 
 def checks(request: StudyRequest) -> list[type[m.Message]]:
-    """A user's own sentiment model is tried before any work that would wait for it."""
-    if request.scorer.kind == "built-in":
-        return []
-    return [m.CheckModel if request.scorer.is_neural else m.CheckLightModel]
+    """A user's own sentiment model and dictionary are tried before any work that would wait."""
+    model = m.CheckModel if request.scorer.is_neural else m.CheckLightModel
+    wanted = [(request.scorer.kind != "built-in", model), (request.theme, m.CheckTheme)]
+    return [check for is_given, check in wanted if is_given]
 
 
 def scoring(request: StudyRequest) -> type[m.ScoreArticles]:

@@ -2,11 +2,12 @@
 
 from datetime import date
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from nia.contracts.base import Contract
+from nia.contracts.exposure import Building, Exposure, check_building
 from nia.contracts.sentiment import BUILT_IN, Labels, Reading, Recipe
 from nia.contracts.study import Study
 from nia.contracts.topics import Edit, Method
@@ -14,7 +15,9 @@ from nia.contracts.topics import Edit, Method
 MAX_FILE_BYTES = 2 << 30
 """A file is read in memory, so a larger archive comes as several files."""
 
-FileKind = Literal["news", "prices", "companies", "events", "factors", "other"]
+FileKind = Literal[
+    "news", "prices", "companies", "events", "factors", "documents", "dictionary", "other"
+]
 
 
 class Upload(Contract):
@@ -47,6 +50,20 @@ class Snapshot(Contract):
     """Its topic model, if that is the one to use."""
 
 
+class Theme(Contract):
+    """`[exposure]`, with the files that it names."""
+
+    settings: Exposure
+    dictionary: Upload | None = None
+    panel: Upload | None = None
+    tone_words: Upload | None = None
+    compare: Upload | None = None
+
+    @property
+    def uploads(self) -> list[Upload]:
+        return list(filter(None, (self.dictionary, self.panel, self.tone_words, self.compare)))
+
+
 class StudyRequest(Contract):
     study: Study
     news: tuple[Upload, ...] = ()
@@ -56,8 +73,11 @@ class StudyRequest(Contract):
     factors: tuple[Upload, ...] = ()
     exclusions: Upload | None = None
     scorer: Scorer = Scorer()
+    theme: Theme | None = None
     snapshot: Snapshot | None = None
-    purpose: Literal["study", "scan", "funnel", "fit", "compare", "explore", "edit"] = "study"
+    purpose: Literal[
+        "study", "scan", "funnel", "exposure", "prediction", "fit", "compare", "explore", "edit"
+    ] = "study"
     """A funnel stops at the counts. The last four are of a collection's topics."""
     compared: tuple[Method, ...] = ()
     edit: Edit | None = None
@@ -77,7 +97,12 @@ class StudyRequest(Contract):
 
     @property
     def uploads(self) -> list[Upload]:
-        single = self.companies, self.events, self.exclusions
+        single = (
+            self.companies,
+            self.events,
+            self.exclusions,
+            *(self.theme.uploads if self.theme else ()),
+        )
         return list(
             filter(None, (*self.news, *single, *self.prices, *self.factors, *self.scorer.files))
         )
@@ -129,8 +154,46 @@ class PricesRequest(Contract):
     """With none, Yahoo."""
 
 
+class ExposureRequest(Contract):
+    """Of documents that come with their ticker, such as call transcripts."""
+
+    documents: tuple[Upload, ...]
+    theme: Theme
+    companies: Upload | None = None
+    """For their sectors."""
+    out: str = "exposure.csv"
+    """The output file's name, whose ending chooses its format."""
+    classify: bool = False
+    """Give each document a theme, in place of each firm an exposure."""
+
+
+class DictionaryRequest(Building):
+    texts: tuple[Upload, ...] = ()
+    less: tuple[Upload, ...] = ()
+    seeds: Upload | None = None
+    corpus: tuple[Upload, ...] = ()
+    collection: str | None = None
+    """In place of a `corpus`, through the entry `through`."""
+    through: int = 0
+
+    @model_validator(mode="after")
+    def _has_its_inputs(self) -> Self:
+        if self.corpus and self.collection:
+            raise ValueError("give a corpus or a collection, not both")
+        has_corpus = bool(self.corpus or self.collection)
+        check_building(self.way, len(self.texts), len(self.less), has_corpus, bool(self.seeds))
+        return self
+
+
 Request = (
-    StudyRequest | ScoreRequest | TrainRequest | CompareRequest | PreviewRequest | PricesRequest
+    StudyRequest
+    | ScoreRequest
+    | TrainRequest
+    | CompareRequest
+    | PreviewRequest
+    | PricesRequest
+    | ExposureRequest
+    | DictionaryRequest
 )
 
 
@@ -142,7 +205,7 @@ def described(request: Request) -> dict[str, str]:
         case ImportRequest():
             kind, name = "import", ", ".join(file.name for file in request.news)
         case StudyRequest():
-            is_study = request.purpose in ("study", "scan", "funnel")
+            is_study = request.purpose in ("study", "scan", "funnel", "exposure", "prediction")
             kind, name = request.purpose, request.study.name if is_study else collection
         case ScoreRequest():
             kind, name = "score", request.texts.name
@@ -152,6 +215,11 @@ def described(request: Request) -> dict[str, str]:
             kind, name = "trial", ", ".join(file.name for file in request.labelled)
         case PreviewRequest():
             kind, name = "preview", request.file.name
+        case ExposureRequest():
+            kind = "classification" if request.classify else "exposure"
+            name = f"{request.theme.settings.dictionary} in {request.documents[0].name}"
+        case DictionaryRequest():
+            kind, name = "dictionary", (request.seeds or request.texts[0]).name
         case PricesRequest():
             kind, name = "prices", ", ".join(request.tickers)
     return {"kind": kind, "name": name[:1000], "collection": collection}

@@ -20,6 +20,7 @@ TABLES = (
     *("topics", "articles", "mentions", "events", "set_aside", "abnormal_returns", "cars"),
     *("windows", "curve", "robustness", "placebo", "groups", "regression", "drivers", "activity"),
     *("long_run", "portfolios", "jumps", "scan"),
+    *("predictions", "models", "portfolio"),
 )
 """The CSV files that a study or a scan may write."""
 
@@ -38,6 +39,7 @@ class Dropped(StrEnum):
     DELISTED = "delisted"
     NO_FACTORS = "no factors"
     CONFOUNDED = "confounded"
+    EXPOSURE = "exposure"
     EXCLUDED = "excluded"
     PRICE_MOVE = "price move"
     TOO_SOON = "too soon"
@@ -68,11 +70,14 @@ class Preview(Contract):
     """A price file's tickers, or a company list's sectors."""
 
 
-class Summary(Contract):
+class Finding(Contract):
     headline: str
     finding: str
     notes: list[str]
     """What a reader must know before relying on the finding."""
+
+
+class Summary(Finding):
     parameters: Study
     timezone: str | None
     """Of the times that carried no zone."""
@@ -86,6 +91,8 @@ class Summary(Contract):
     windows: list[dict[str, int | float | None]] = []
     ranking: list[dict[str, int | float | str | None]] = []
     """Of a scan: the rows of `scan.csv`."""
+    models: list[dict[str, int | float | str | None]] = []
+    """Of a prediction: the rows of `models.csv`."""
 
 
 class Precedent(Contract):

@@ -153,6 +153,7 @@ class Enrichment(Contract):
     sentiment: float | None = Field(default=None, description="The article's own tone, -1 to 1.")
     label: Label | None = None
     mentions: list[Mention] = []
+    exposure: dict[str, float] = Field(default={}, description="By the profile's `[exposure]`.")
     impact: list[PastImpact] = []
     versions: dict[str, str] = {}
 

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from nia.contracts.base import Contract
+from nia.contracts.exposure import Exposure
 from nia.contracts.fields import AnyCase, NotEmpty, OneOrMany, Text
 from nia.contracts.sentiment import BUILT_IN, Labels
 from nia.contracts.stream import Name
@@ -265,6 +266,27 @@ class Scan(Contract):
     """The first day of the period that checks what the earlier one found."""
 
 
+PREDICTORS = {
+    "tfidf": "TF-IDF, logistic",
+    "lstm": "Word embeddings, Bi-LSTM",
+    "contextual": "Contextual embeddings",
+    "signals": "Topics, tone, novelty",
+}
+Predictor = Annotated[Literal["tfidf", "lstm", "contextual", "signals"], AnyCase]
+
+
+class Predict(Contract):
+    """For `nia predict`. A study ignores it."""
+
+    models: Annotated[tuple[Predictor, ...], OneOrMany, NotEmpty] = (
+        "tfidf", "lstm", "contextual", "signals",
+    )  # fmt: skip
+    test_from: date | None = Field(default=None, ge=date(1900, 1, 1), lt=date(2200, 1, 1))
+    refit: Annotated[Literal["month", "quarter", "year", "never"], AnyCase] = "year"
+    cost_bps: float = Field(default=5, ge=0, le=1000)
+    """Of each purchase and each sale."""
+
+
 class Live(Contract):
     """How a collection with this profile enriches its articles. A study ignores it."""
 
@@ -286,10 +308,12 @@ class Profile(Contract):
     topics: Topics | None = None
     entities: Entities = Field(default_factory=Entities)
     sentiment: Sentiment | None = None
+    exposure: Exposure | None = None
     events: Events | None = None
     market: Market = Field(default_factory=Market)
     impact: Impact = Field(default_factory=Impact)
     scan: Scan = Field(default_factory=Scan)
+    predict: Predict = Field(default_factory=Predict)
     live: Live = Field(default_factory=Live)
 
 
@@ -307,6 +331,13 @@ class Study(Profile):
                 "[events] takes the place of [news], [topics], [entities] and [sentiment]; "
                 "remove it or them"
             )
+        if (exposure := self.exposure) and exposure.dictionary:
+            if self.events:
+                raise ValueError("[events] have no text: give [exposure] a `panel`")
+            if self.point_in_time and exposure.measure == "flynn-sastry":
+                raise ValueError(
+                    "flynn-sastry weighs terms by later news too: choose another measure"
+                )
         if self.impact.factors and not self.market.factors:
             raise ValueError(
                 f"[impact] model {self.impact.model} needs [market] factors: the daily files of "

@@ -27,7 +27,8 @@ def learnt_from(run: Run) -> Query:
 
 def on_topic(run: Run) -> Query:
     topics, chosen = run.study.topics, corpus(run)
-    if "early" in run.pins:  # point in time, what the models may have learnt from is no event
+    # Point in time, what the models may have learnt from is no event. A prediction trains on it.
+    if "early" in run.pins and run.request.purpose != "prediction":
         early = sa.select(members.c.revision).filter_by(key=run.pins["early"]).correlate(None)
         chosen = chosen.where(members.c.revision.not_in(early))
     # A model may also have judged articles that lie outside this study.
@@ -91,8 +92,14 @@ def mentioned(run: Run, store: Store) -> "pd.DataFrame":
 
 def candidates(run: Run, store: Store) -> "pd.DataFrame":
     """What may become an event: a `ticker`, when `published`, and any `reason` to drop it."""
-    if run.study.events:
-        return store.artefacts.get_frame(run.pins["listed_events"])
+    listed = run.pins.get("listed_events")
+    found = store.artefacts.get_frame(listed) if listed else _told(run, store)
+    if exposed := run.pins.get("exposed"):
+        found[["exposure", "reason"]] = store.artefacts.get_frame(exposed)
+    return found
+
+
+def _told(run: Run, store: Store) -> "pd.DataFrame":
     found = mentioned(run, store).query("kept").rename(columns={"label": "tone"})
     topics = sa.select(*assignments.c["revision", "topic"]).where(
         assignments.c.key == run.pins.get("topics", ""),

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from nia.producers.client import Result, run, scan
+    from nia.producers.client import Result, predict, run, scan
 
-__all__ = ["Result", "run", "scan"]
+__all__ = ["Result", "predict", "run", "scan"]
 
 
 def __getattr__(name: str) -> object:

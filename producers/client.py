@@ -13,6 +13,7 @@ from nia.contracts.results import TABLES, Summary
 from nia.contracts.study import Study
 from nia.infra.deployment import attached
 from nia.producers.outputs import prepare, write_all
+from nia.producers.predicting import walking_forward
 from nia.producers.scanning import unselective, write_studies
 from nia.producers.study_file import read_study, study_request
 from nia.producers.uploads import Folder
@@ -49,7 +50,9 @@ class Result:
         """What a notebook shows."""
         from nia.infra.views import render
 
-        figure = self.files.get("curve.svg") or self.files.get("scan.svg") or b""
+        figure = b"".join(
+            self.files.get(f"{name}.svg", b"") for name in ("curve", "scan", "portfolio")
+        )
         return render("notebook.html", summary=self.summary, figure=figure.decode())
 
 
@@ -83,6 +86,16 @@ def scan(
     if out is not None:
         write_studies(parameters, result.summary, path.parent, Path(out) / "studies")
     return result
+
+
+def predict(
+    study: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    watch: "Watcher | None" = None,
+) -> Result:
+    """Predict each share's next day from a study file's news, and trade on that."""
+    return _result(walking_forward(read_study(Path(study))), Path(study), out, "prediction", watch)
 
 
 def _result(

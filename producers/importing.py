@@ -9,6 +9,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from nia.contracts.errors import InputError, RunError
+from nia.contracts.exposure import Exposure
 from nia.contracts.requests import ImportRequest, StudyRequest
 from nia.contracts.sentiment import BUILT_IN
 from nia.contracts.stream import collection_name
@@ -62,7 +63,15 @@ def profile_of(name: str, given: Profile | None, files: Files, database: Databas
         with database.connect() as db:
             found = collection.find(db, name)
         return found.profile if found else collection.default_profile(name)
-    tone = given.sentiment or Sentiment()
+    tone, theme = given.sentiment or Sentiment(), None
+    if given.exposure and given.exposure.dictionary:
+        if given.exposure.measure == "flynn-sastry":
+            raise InputError(
+                "[exposure] flynn-sastry needs a whole corpus, and cannot score a feed."
+            )
+        theme = Exposure(
+            **given.exposure.model_dump(include={"dictionary", "measure", "tone_words"})
+        )
     study = Study(
         news=News(collection=name, timezone=given.news.timezone if given.news else None),
         topics=Topics(**dict(given.topics.settings)) if given.topics else None,
@@ -70,6 +79,7 @@ def profile_of(name: str, given: Profile | None, files: Files, database: Databas
         sentiment=Sentiment(model=tone.model, labels=tone.labels)
         if tone.model != BUILT_IN
         else None,
+        exposure=theme,
         market=Market(exchange=given.market.exchange),
         live=given.live,
     )

@@ -18,6 +18,7 @@ from nia.producers.study_file import sections_of
 _PATHS = {
     "news": ("files",),
     "entities": ("companies",),
+    "exposure": ("dictionary", "panel", "tone_words", "compare"),
     "market": ("prices", "factors"),
     "impact": ("exclude_dates",),
 }
@@ -62,7 +63,8 @@ def write_studies(study: Study, summary: Summary, home: Path, folder: Path) -> N
 
     for section, keys in _PATHS.items():
         for key in set(keys) & set(shared.get(section, ())):
-            if key != "prices" or not study.market.from_yahoo:
+            is_built_in = key == "dictionary" and not (home / shared[section][key]).exists()
+            if not (is_built_in or (key == "prices" and study.market.from_yahoo)):
                 shared[section][key] = moved(shared[section][key])
     tone = shared.get("sentiment", {})
     if "model" in tone and (home / tone["model"]).exists():

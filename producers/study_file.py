@@ -61,6 +61,7 @@ def study_request(study: Study, files: Files) -> StudyRequest:
     return StudyRequest(
         study=study,
         scorer=files.scorer(tone.model, tone.labels),
+        theme=files.theme(study.exposure) if study.exposure else None,
         factors=files.every(market.factors, "[market] factors"),
         exclusions=one(study.impact.exclude_dates, "[impact] exclude_dates"),
         companies=one(study.entities.companies, "[entities] companies"),

@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TaskID, TextColumn
 from rich.table import Column, Table
 
 from nia.contracts.errors import RunError
-from nia.contracts.results import FEWEST_EVENTS, Summary, percent, probability
+from nia.contracts.results import FEWEST_EVENTS, Finding, Summary, percent, probability
 
 if TYPE_CHECKING:
     from nia.infra.progress import StageProgress
@@ -89,11 +89,16 @@ def show(summary: Summary) -> None:
     for step in summary.funnel:
         funnel.add_row(step.label, f"{step.count:,}", step.unit)
     console.print(funnel)
-    rows = _ranking(summary) if summary.ranking else _windows(summary)
+    rows = (_ranking if summary.ranking else _models if summary.models else _windows)(summary)
     if rows.row_count:
         console.print(rows, "")
-    console.print(f"{summary.headline}.", style="bold")
-    console.print(summary.finding, *map(printable, summary.notes), sep="\n")
+    show_finding(summary)
+
+
+def show_finding(summary: Finding) -> None:
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print(printable(f"{summary.headline}."), style="bold")
+    console.print(printable(summary.finding), *map(printable, summary.notes), sep="\n")
 
 
 def _windows(summary: Summary) -> Table:
@@ -118,6 +123,16 @@ def _ranking(summary: Summary) -> Table:
             *(percent(row["mcar"]), probability(row["q_value"]), row["check"]),
         )
     return ranking
+
+
+def _models(summary: Summary) -> Table:
+    models = _tight(["Model"], ["AUC", "From", "To", "Adj. p", "$1,000", "Sharpe", "Drawdown"])
+    forms = dict.fromkeys(("auc", "auc_low", "auc_high", "p_adjusted"), ".3f")
+    forms |= {"value": ",.0f", "sharpe": ".2f", "drawdown": ".1%"}
+    for row in summary.models:
+        cells = ("" if row[key] is None else format(row[key], form) for key, form in forms.items())
+        models.add_row(str(row["model"]), *cells)
+    return models
 
 
 def _tight(words: list[str], numbers: list[str]) -> Table:

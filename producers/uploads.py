@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Protocol, get_args
 
 from nia.contracts.errors import InputError
-from nia.contracts.requests import MAX_FILE_BYTES, Scorer, Upload
+from nia.contracts.exposure import Exposure
+from nia.contracts.requests import MAX_FILE_BYTES, Scorer, Theme, Upload
 from nia.contracts.sentiment import BUILT_IN, CLASSICAL, LEXICON, Labels, Learner
+from nia.infra import dictionaries
 from nia.infra.artefacts import Artefacts
 
 MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".npz", ".ubj", ".cbm")
@@ -18,6 +20,8 @@ MODEL_FILES = (".json", ".safetensors", ".txt", ".model", ".npz", ".ubj", ".cbm"
 
 class Files(Protocol):
     """What the names in a study stand for."""
+
+    artefacts: Artefacts
 
     def matching(self, pattern: str, key: str) -> list[Upload]: ...
 
@@ -34,8 +38,23 @@ class Files(Protocol):
             raise InputError(f"{key} names one file, but {pattern!r} matches {len(found)}.")
         return found[0]
 
+    def dictionary(self, name: str, key: str) -> Upload:
+        if path := dictionaries.BUILT_IN.get(re.sub(r"[ _]", "-", name.lower())):
+            return upload(path, path.stem, self.artefacts)
+        try:
+            return self.one(name, key)
+        except InputError as error:
+            raise InputError(f"{error} Built in: {', '.join(dictionaries.BUILT_IN)}.") from error
 
-@dataclass(frozen=True)
+    def theme(self, settings: Exposure) -> Theme:
+        names = {key: getattr(settings, key) for key in ("panel", "tone_words", "compare")}
+        named = {key: self.one(name, f"[exposure] {key}") for key, name in names.items() if name}
+        if settings.dictionary:
+            named["dictionary"] = self.dictionary(settings.dictionary, "[exposure] dictionary")
+        return Theme(settings=settings, **named)
+
+
+@dataclass
 class Folder(Files):
     """The user's own disk, where paths start from `home`."""
 

@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescap
 
 from nia.contracts.results import FEWEST_EVENTS, percent, probability
 from nia.contracts.status import duration
+from nia.contracts.study import PREDICTORS
 
 _IN_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -56,7 +57,7 @@ _templates.filters |= {
     "when": _when,
     "interval": _interval,
 }
-_templates.globals["fewest"] = FEWEST_EVENTS
+_templates.globals |= {"fewest": FEWEST_EVENTS, "predictors": PREDICTORS}
 
 
 def render(template: str, **context: object) -> str:

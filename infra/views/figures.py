@@ -32,14 +32,33 @@ def curve_figure(*curves: Rows, measure: str = "MCAR") -> str:
     )
 
 
-def share_figure(shares: Mapping[date, float]) -> str:
-    """A topic's share of the news, by period."""
-    days = sorted(shares)
+def lines_figure(
+    lines: Mapping[str, Mapping[date, float]],
+    title: str,
+    form: str = "{:g}",
+    *,
+    from_zero: bool = True,
+) -> str:
+    """Up to five series over time. Among several, the first is the reference."""
+    days = sorted({day for line in lines.values() for day in line})
+    levels = [level for line in lines.values() for level in line.values()]
+    months = [
+        date(year, month, 1)
+        for year in range(days[0].year, days[-1].year + 1)
+        for month in range(1, 13)
+    ]
+    months = [month for month in months if days[0] <= month <= days[-1]]
+    step = next((n for n in (1, 3, 6, 12, 24, 60, 120) if len(months) <= 7 * n), 600)
+    marks = [day for day in months if (12 * day.year + day.month - 1) % step == 0]
     return render(
-        "share.svg",
-        points=[(day, shares[day]) for day in days],
-        x=Scale(days[0].toordinal(), days[-1].toordinal(), 76, 780),
-        y=Scale.around([0, *shares.values()], 190, 16),
+        "lines.svg",
+        lines={name: sorted(line.items()) for name, line in lines.items()},
+        title=title,
+        form=form,
+        marks={day: f"{day:%Y}" if step >= 12 else f"{day:%b %Y}" for day in marks}
+        or {days[0]: days[0]},
+        x=Scale(days[0].toordinal(), max(days[-1].toordinal(), days[0].toordinal() + 1), 76, 760),
+        y=Scale.around([*levels, *[0] * from_zero], 250, 16),
     )
 
 

@@ -1,6 +1,5 @@
 """Uploads: the only files that a caller's study can name."""
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,11 +26,11 @@ MAX_NAME = 200
 router = APIRouter(prefix="/v1/uploads", tags=["uploads"])
 
 
-@dataclass(frozen=True)
 class Uploaded(Files):
     """No name reaches the server's disk or a model hub, unless the operator has listed it."""
 
-    store: Store
+    def __init__(self, store: Store) -> None:
+        self.store, self.artefacts = store, store.artefacts
 
     def matching(self, pattern: str, key: str) -> list[Upload]:
         rows = self.store.database.rows(sa.select(*uploads.c["name", "key"]).order_by("name"))

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from nia.contracts.errors import InputError, RunError
-from nia.producers.cli import collections, operations, parts, sentiment, studies, topics
+from nia.producers.cli import collections, exposure, operations, parts, sentiment, studies, topics
 
 app = typer.Typer(
     help="What does this kind of news do to these share prices, and is the effect real?",
@@ -14,7 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (studies, collections, topics, sentiment, parts, operations):
+for module in (studies, collections, topics, sentiment, exposure, parts, operations):
     app.add_typer(module.app)
 
 

@@ -40,6 +40,18 @@ def scan(study: StudyFile, out: Folder = None) -> None:
 
 
 @app.command()
+def predict(study: StudyFile, out: Folder = None) -> None:
+    """Test whether a study's news predicts the next day's direction, and trade on it."""
+    from nia.producers import client, terminal
+
+    out = out or OUT / f"{study.stem}-prediction"
+    with terminal.progress() as watch:
+        result = client.predict(study, out, watch=watch)
+    terminal.show(result.summary)
+    print(f"\nReport: {out / 'report.html'}")
+
+
+@app.command()
 def demo(out: Folder = None) -> None:
     """Run two studies on generated news and prices: one with a planted effect, one with none."""
     from nia.infra.deployment import attached

@@ -8,7 +8,7 @@ from nia.contracts.api import Fit, Merger, Relabel
 from nia.contracts.errors import InputError
 from nia.contracts.stream import Name
 from nia.infra import announcements
-from nia.infra.views.figures import share_figure, topic_map
+from nia.infra.views.figures import lines_figure, topic_map
 from nia.producers import curating
 from nia.producers.api import collections, topics
 from nia.producers.api.desk import ALL, Desk, Number, Search
@@ -45,6 +45,7 @@ def list_topics(
 @router.get("/topics/{topic}")
 def show_topic(request: Request, desk: Desk, name: Name, topic: Number) -> Response:
     found = topics.get_topic(desk, name, topic)
+    shares = {day: 100 * share for day, share in found.attention.items()}
     typical = (announcements.latest(desk.database, name, id) for id in found.typical)
     return page(
         request,
@@ -53,7 +54,9 @@ def show_topic(request: Request, desk: Desk, name: Name, topic: Number) -> Respo
         topic=found,
         job=busy_with(desk, name),
         typical=[article for article in typical if article and article.kind != "retraction"],
-        attention=share_figure(found.attention) if len(found.attention) > 1 else "",
+        attention=lines_figure({"": shares}, "Its share of the news", "{:g}%")
+        if len(found.attention) > 1
+        else "",
     )
 
 

@@ -9,7 +9,7 @@ from nia.infra.tables.reader import Layout, Table
 from nia.workers.impact.fit import Fit
 
 GROUPED = ("sector", "year", "topic", "sentiment", "exchange", "story")
-REGRESSED = ("sentiment", "relevance", "articles", "beta", "volatility")
+REGRESSED = ("sentiment", "relevance", "articles", "beta", "volatility", "exposure")
 STRONG = 0.8
 _NUMBER = r"[-+−.,$€£¥\s]*\d[\d\s.,']*(?:[eE][-+]?\d+)?"
 
@@ -26,6 +26,8 @@ def describe(events: pd.DataFrame, fit: Fit, own: Table | None) -> pd.DataFrame:
         found = found.assign(articles=behind * 1.0, relevance=used["relevance"] * 1.0)
         found["novelty"] = used["novelty"] * 1.0
         found = found.assign(sentiment=used["sentiment"] * 1.0, tone=used["tone"].astype("str"))
+    if "exposure" in used:
+        found["exposure"] = used["exposure"]
     wanted = fit.impact.features or ()
     if own:
         names = Layout(dict.fromkeys((*wanted, *GROUPED[:4]), ()), []).find(own.frame.columns)

@@ -20,7 +20,7 @@ LEARNING_DAYS, LEARNING_ARTICLES = 365, 5000
 
 
 def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series[bool]":
-    day = _days(articles, zone)
+    day = days(articles, zone)
     kept: pd.Series[bool] = day.between(
         pd.Timestamp(news.first or day.min()), pd.Timestamp(news.last or day.max())
     )
@@ -42,17 +42,17 @@ def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series
 
 
 def learning_period(
-    articles: pd.DataFrame, given: date | bool, zone: str | None
+    articles: pd.DataFrame, given: date | bool, zone: str | None, key: str
 ) -> tuple[list[int], date]:
     """The revisions that models may learn from, and their last day. No later news moves it."""
-    day = _days(articles, zone).sort_values()
+    day = days(articles, zone).sort_values()
     ends = [day.iloc[0] + pd.Timedelta(days=LEARNING_DAYS - 1), *day.iloc[LEARNING_ARTICLES:][:1]]
     last = pd.Timestamp(given) if isinstance(given, date) else min(ends)
     if not day.iloc[0] <= last < day.iloc[-1]:
         raise InputError(
-            f"point_in_time: topics would be learnt through {last:%Y-%m-%d} and applied after it, "
-            f"but the news runs from {day.iloc[0]:%Y-%m-%d} to {day.iloc[-1]:%Y-%m-%d}. "
-            "Set point_in_time to a date between those."
+            f"Models would learn through {last:%Y-%m-%d} and be applied after it, but the news "
+            f"runs from {day.iloc[0]:%Y-%m-%d} to {day.iloc[-1]:%Y-%m-%d}. "
+            f"Set {key} to a date between those."
         )
     return sorted(articles.loc[day.index[day <= last], "revision"].tolist()), last.date()
 
@@ -69,7 +69,8 @@ def kept(store: Store, revisions: list[int]) -> str:
     return key
 
 
-def _days(articles: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":
+def days(articles: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":
+    """By that zone's clock."""
     times = articles["published"].dt
     clock = times.tz_convert(zone or "UTC").dt.tz_localize(None)
     return pd.Series(clock.mask(articles["date_only"], times.tz_convert(None)).dt.normalize())

@@ -115,7 +115,8 @@ def _totals(run: Run, store: Store) -> dict[str, Any]:
 def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
     run = store.run(job.run)
     assert run.study.news
-    learning = bool(run.study.topics) and run.study.point_in_time
+    predicts = run.request.purpose == "prediction"
+    learning = bool(run.study.topics or predicts) and run.study.point_in_time
     snapshot, source = run.request.snapshot, list[object](_file_keys(run))
     if snapshot:
         source = [snapshot.through, run.pins["zone"], run.study.point_in_time]
@@ -144,7 +145,10 @@ def gather_corpus(job: GatherCorpus, store: Store) -> Outcome:
         "set_aside.news": store.artefacts.put_frame(pd.concat([*bad, repeats], ignore_index=True)),
     }
     if learning:
-        early, last = learning_period(scope.drop(originals.index), learning, run.pins["zone"])
+        setting = "[predict] test_from" if predicts else "point_in_time"
+        early, last = learning_period(
+            scope.drop(originals.index), learning, run.pins["zone"], setting
+        )
         pins |= {"early": kept(store, early), "learnt_through": last.isoformat()}
         counts["later"] = len(revisions) - len(early)
     learnt = sample(early if learning else revisions)

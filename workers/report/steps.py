@@ -44,6 +44,7 @@ def funnel_steps(
         ]
     articles = len(steps)
     kinds = (
+        Dropped.EXPOSURE,
         Dropped.FOLLOW_UP,
         Dropped.PRICE_MOVE,
         Dropped.MERGED,
@@ -51,10 +52,12 @@ def funnel_steps(
         Dropped.EXCLUDED,
         Dropped.TOO_SOON,
     )
-    late, moves, merged, confounded, excluded, too_soon = (
+    unexposed, late, moves, merged, confounded, excluded, too_soon = (
         events["reason"].str.startswith(kind).sum() for kind in kinds
     )
-    distinct = len(events) - late - moves - merged
+    exposed, side = len(events) - unexposed, study.exposure and study.exposure.keep
+    by_exposure = (side, "exposed", f"With {side} exposure", exposed)
+    distinct = exposed - late - moves - merged
     if study.news:
         steps += [
             (True, "pairs", "One for each article and company", len(mentions)),
@@ -65,12 +68,14 @@ def funnel_steps(
                 len(events),
             ),
             (run.request.scan, "with_topic", "With a topic", len(events)),
-            (late, "fresh", "Not a late follow-up", len(events) - late),
-            (moves, "news", "More than a report of a price move", len(events) - late - moves),
+            by_exposure,
+            (late, "fresh", "Not a late follow-up", exposed - late),
+            (moves, "news", "More than a report of a price move", exposed - late - moves),
         ]
     pairs, pending = len(steps), (events["reason"] == PENDING).sum()
     gap, used = study.impact.min_gap, (events["reason"] == "").sum()
-    steps.append((study.events, "listed", "Listed", len(events)))
+    if study.events:
+        steps += [(True, "listed", "Listed", len(events)), by_exposure]
     priced: list[tuple[object, str, str, int]] = [
         (True, "merged", "One for each company and day 0", distinct),
         (pending, "closed", "Whose window has closed", distinct - pending),

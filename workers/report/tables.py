@@ -36,10 +36,7 @@ def study_tables(run: Run, store: Store) -> Tables:
         tables["mentions"] = funnel.mentioned(run, store)[COLUMNS["mentions"]]
     if run.study.topics:
         tables["topics"] = _topics(run, store, tables["articles"])
-    rejects = [*map(store.artefacts.get_frame, run.pinned("set_aside").values()), _dead(run, store)]
-    tables["set_aside"] = (
-        pd.concat(rejects).reindex(columns=COLUMNS["set_aside"]).astype({"row": "Int64"})
-    )
+    tables["set_aside"] = set_aside(run, store)
     labels = tables["topics"].set_index("topic")["label"]
     if run.request.scan:
         tables["scan"].insert(1, "label", tables["scan"]["topic"].map(labels))
@@ -50,6 +47,11 @@ def study_tables(run: Run, store: Store) -> Tables:
         groups["group"] = np.where(is_named, named, groups["group"])
         tables["windows"]["p_placebo"] = pd.Series([p_placebo(tables["placebo"])])
     return tables
+
+
+def set_aside(run: Run, store: Store) -> pd.DataFrame:
+    rejects = [*map(store.artefacts.get_frame, run.pinned("set_aside").values()), _dead(run, store)]
+    return pd.concat(rejects).reindex(columns=COLUMNS["set_aside"]).astype({"row": "Int64"})
 
 
 def events_table(run: Run, store: Store) -> pd.DataFrame:

@@ -1,6 +1,4 @@
 from collections.abc import Mapping
-from importlib.metadata import version
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -12,8 +10,7 @@ from nia.infra import funnel
 from nia.infra.database import now
 from nia.infra.ledger import Outcome
 from nia.infra.outputs import output_pins
-from nia.infra.progress import progress
-from nia.infra.schema import jobs, members
+from nia.infra.schema import members
 from nia.infra.store import Run, Store, records
 from nia.infra.tasks import handles
 from nia.infra.views import render
@@ -23,12 +20,8 @@ from nia.workers.report.figures import scan_figure, study_figures
 from nia.workers.report.finding import finding, scan_finding
 from nia.workers.report.page import report_context
 from nia.workers.report.steps import funnel_steps
+from nia.workers.report.summary import summary_of
 from nia.workers.report.tables import Tables, measured, return_tables, study_tables
-
-PACKAGES = (
-    *("nia", "celery", "numpy", "scipy", "pandas", "scikit-learn", "exchange_calendars"),
-    *("openvino", "torch", "yfinance", "arch"),
-)
 
 
 @handles(WriteReport)
@@ -37,7 +30,7 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
     tables = study_tables(run, store)
     steps = _steps(run, tables)
     headline, sentence = finding(tables["windows"], steps, run.study.impact.model)
-    summary = _summary(
+    summary = summary_of(
         run,
         store,
         headline=headline,
@@ -55,7 +48,9 @@ def write_report(job: WriteReport, store: Store) -> Outcome:
     files["tables.xlsx"] = paper.workbook(tables)
     outputs = _outputs(store, summary, tables, files)
     precedent = (
-        _precedent(run, summary, tables).model_dump_json(by_alias=True) if run.collection else ""
+        _precedent(run, summary, tables).model_dump_json(by_alias=True)
+        if run.collection and not run.study.exposure
+        else ""
     )
     first = summary.windows[0]
     size = f": {percent(first['mcar'])}, from {first['n']:,} events" if first["n"] else ""
@@ -94,7 +89,7 @@ def write_scan(job: WriteScan, store: Store) -> Outcome:
     tables, impact = study_tables(run, store), run.study.impact
     scan, steps = tables["scan"], _steps(run, tables)
     headline, sentence = scan_finding(scan, steps, impact.windows[0], run.pins["later_from"])
-    summary = _summary(
+    summary = summary_of(
         run,
         store,
         headline=headline,
@@ -118,22 +113,6 @@ def write_scan(job: WriteScan, store: Store) -> Outcome:
 def _steps(run: Run, tables: Tables) -> list[FunnelStep]:
     selected = tables["articles"]["selected"].sum()
     return funnel_steps(run, selected, tables["mentions"], tables["events"])
-
-
-def _summary(run: Run, store: Store, **result: Any) -> Summary:
-    used = {exchange: index for exchange, index in run.pins["benchmarks"].items() if index}
-    benchmark = used if len(set(used.values())) > 1 else min(used.values(), default=None)
-    market = run.study.market.model_copy(update={"benchmark": benchmark})
-    stages = progress(store.database, jobs.c.run == run.id)
-    return Summary(
-        parameters=run.study.model_copy(update={"market": market}),
-        timezone=run.pins["zone"],
-        learnt_through=run.pins.get("learnt_through"),
-        inputs={upload.name: upload.key for upload in run.request.uploads},
-        versions=run.pinned("version") | {package: version(package) for package in PACKAGES},
-        seconds={stage.stage: round(stage.seconds, 2) for stage in stages},
-        **result,
-    )
 
 
 def _outputs(

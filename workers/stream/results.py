@@ -12,6 +12,8 @@ from nia.infra import funnel, schema
 from nia.infra.schema import assignments, tones
 from nia.infra.store import Run, Store
 from nia.workers.entities import chains
+from nia.workers.exposure.scoring import scorer_for
+from nia.workers.text.sentences import story
 from nia.workers.topics.stored import table_of
 
 _BATCH: sa.BindParameter[int] = sa.bindparam("revisions", expanding=True)
@@ -42,6 +44,7 @@ def enrichments(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, E
             mentions[pair.revision].append(
                 Mention(**own, novelty=novelty, follows=follows, **tone[pair.revision, pair.ticker])
             )
+    exposures = _exposures(run, store, revisions)
     versions = {
         "topics": model,
         "mentions": run.pins["mentions"],
@@ -53,11 +56,19 @@ def enrichments(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, E
             topic_label=labels.get(topics.get(revision)),
             **tone[revision, ""],
             mentions=mentions[revision],
+            exposure=exposures.get(revision, {}),
             impact=run.pins.get("impact", {}).get(str(revision), []),
             versions={name: version for name, version in versions.items() if version},
         )
         for revision in revisions
     }
+
+
+def _exposures(run: Run, store: Store, revisions: Sequence[int]) -> dict[int, dict[str, float]]:
+    if not (theme := run.request.theme):
+        return {}
+    texts = [(a.title, story(a.body)) for batch in funnel.texts(store, revisions) for a in batch]
+    return dict(zip(revisions, scorer_for(theme, store.artefacts).each(texts), strict=True))
 
 
 @lru_cache(maxsize=8)

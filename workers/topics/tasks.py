@@ -114,7 +114,7 @@ def fit_topics(job: FitTopics, store: Store) -> Outcome:
             raise
         return Outcome(pins={f"unfit.{job.candidate}": str(error)})  # the others may still do
     seconds = time.monotonic() - start + earlier
-    if run.request.purpose in ("study", "scan", "funnel") and len(run.request.methods) == 1:
+    if run.request.purpose not in ("fit", "compare") and len(run.request.methods) == 1:
         store.stage(assignments, records(rows[["revision"]].assign(topic=topics), key=key))
     facts = {"method": method.model_dump(mode="json"), "seconds": seconds}
     return Outcome(products={key: stored.product(store, model, table, **facts)})

@@ -1,0 +1,1 @@
+"""How much of a firm's text is about a theme."""

@@ -1,0 +1,128 @@
+"""A dictionary, as the plain file that people review and edit."""
+
+import csv
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from nia.contracts.errors import InputError
+from nia.infra.tables.reader import Layout, read_table
+from nia.infra.tables.text import decode
+from nia.workers.exposure.words import words_of
+
+MOST_TERMS, MOST_WORDS, MOST_THEMES = 2_000_000, 10, 100
+_TABLE = Layout(
+    {
+        "term": ("terms", "word", "words", "keyword", "keywords", "phrase", "bigram", "bigrams"),
+        "weight": ("score",),
+        "theme": ("class", "category", "topic", "section"),
+    },
+    [["term"]],
+)
+_HEADING = re.compile(r"\[(.*)\]")
+Themes = Mapping[str, Mapping[str, float]]
+"""Each theme's terms, with their weights. Terms above any heading have the theme ""."""
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    name: str
+    themes: Themes
+
+    @cached_property
+    def weights(self) -> pd.DataFrame:
+        """A row a term, and a column a theme. NaN where the theme lacks the term."""
+        return pd.DataFrame(
+            {theme: pd.Series(own, dtype=float) for theme, own in self.themes.items()}
+        )
+
+    @property
+    def terms(self) -> list[str]:
+        return self.weights.index.tolist()
+
+    def of(self, theme: str | None) -> np.ndarray:
+        """Each term's weight in that theme, or with None its largest in any."""
+        return (self.weights.max(axis=1) if theme is None else self.weights[theme]).to_numpy()
+
+
+def read_dictionary(name: str, content: bytes) -> Dictionary:
+    """A term a line, perhaps with its weight, under `[theme]` headings; or a table."""
+    themes: dict[str, dict[str, float]] = {}
+    theme, lines = "", _lines(name, content)
+    if len(lines) > MOST_TERMS:
+        raise InputError(f"{name} has over {MOST_TERMS:,} terms.")
+    for row, (term, weight, own_theme) in lines.items():
+        if heading := _HEADING.fullmatch(term):
+            theme = heading[1]
+            continue
+        try:
+            key = "_".join(re.findall(r"[^\W_]+", (own_theme or theme).lower()))
+            themes.setdefault(key, {})[_term(term)] = _weight(weight)
+        except ValueError as error:
+            raise InputError(f"{name}, line {row}: {error}.") from error
+    if not themes or len(themes) > MOST_THEMES:
+        raise InputError(f"{name} needs a term a line, in up to {MOST_THEMES} themes.")
+    return Dictionary(name, themes)
+
+
+def written(themes: Themes, note: str) -> str:
+    lines = [f"# {note}", "# Delete the terms that do not belong. A number is the term's weight."]
+    for theme, terms in themes.items():
+        lines += ["", f"[{theme}]"] if theme else [""]
+        lines += [
+            term if weight == 1 else f"{term}\t{weight:.6g}" for term, weight in terms.items()
+        ]
+    return "\n".join([*lines, ""])
+
+
+def _lines(name: str, content: bytes) -> dict[int, tuple[str, str, str]]:
+    """Each line's term, weight and theme, as written."""
+    if name.lower().endswith((".parquet", ".json", ".jsonl", ".gz", ".zip")):
+        return _rows(name, content)
+    found: dict[int, tuple[str, str, str]] = {}
+    for row, line in enumerate(decode(content).splitlines(), 1):
+        line = re.sub(r'(?:^"?|\s)#.*', "", line)
+        mark = next((mark for mark in "\t;" if mark in line), ",")
+        cells = [cell.strip() for cell in next(csv.reader([line], delimiter=mark), ())]
+        if not (cells := list(filter(None, cells))):
+            continue
+        if len(found) < 5 and not _TABLE.missing(cells):
+            if len(cells) > 1:
+                return _rows("dictionary.csv" if "." not in name else name, content)
+            found.clear()  # a lone header, and any title above it
+        else:
+            found[row] = (cells[0], mark.join(cells[1:]), "")
+    return found
+
+
+def _rows(name: str, content: bytes) -> dict[int, tuple[str, str, str]]:
+    table = read_table(name, content, _TABLE)
+    table.refuse_problems()
+    cells = zip(table.frame.index, *map(table.text, ("term", "weight", "theme")), strict=True)
+    return {row: (term, weight, theme) for row, term, weight, theme in cells if term}
+
+
+def _term(text: str) -> str:
+    if "*" in text:
+        raise ValueError(f"{text[:40]!r} has a wildcard. Write out each form of the word")
+    words = [word for part in text.split() for word in words_of(part)]
+    if not 0 < len(words) <= MOST_WORDS:
+        raise ValueError(f"{text[:40]!r} is not a term of one to {MOST_WORDS} words")
+    return " ".join(words)
+
+
+def _weight(text: str) -> float:
+    try:
+        weight = float(text.replace(",", ".") or 1)
+    except ValueError:
+        raise ValueError(
+            f"{text[:40]!r} is not a weight. Give each term a line of its own"
+        ) from None
+    if not 0 <= weight < math.inf:
+        raise ValueError(f"the weight {text[:40]} is not a number from 0 up")
+    return weight

@@ -1,0 +1,1 @@
+"""Whether today's news tells which way a share moves tomorrow."""
