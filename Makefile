@@ -29,6 +29,8 @@ benchmarks: .venv/installed
 	$(BIN)/python benchmarks/events.py
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/stream.py
+	$(BIN)/python benchmarks/exposure.py
+	$(BIN)/python benchmarks/prediction.py
 	$(BIN)/python benchmarks/pages.py
 	$(BIN)/python benchmarks/operations.py
 

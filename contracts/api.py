@@ -7,9 +7,10 @@ from typing import Annotated, Generic, Literal, Self, TypeVar
 from pydantic import Field, model_validator
 
 from nia.contracts.base import Contract
+from nia.contracts.exposure import Building, Measuring
 from nia.contracts.fields import NotEmpty, OneOrMany, Text
 from nia.contracts.requests import FileKind
-from nia.contracts.results import FunnelStep, Preview, Summary
+from nia.contracts.results import Finding, FunnelStep, Preview, Summary
 from nia.contracts.sentiment import BUILT_IN, Labels
 from nia.contracts.stream import MAX_REQUEST_ARTICLES, Content, Label
 from nia.contracts.study import Code, Profile
@@ -73,6 +74,7 @@ class File(Contract):
     kind: FileKind
     size: int
     sha256: str
+    timezone: str | None = Field(description="With none, its preview takes New York's.")
     created: datetime
     job: Job | None = Field(description="That which reads it for the preview.")
 
@@ -95,10 +97,11 @@ class Collection(Contract):
 class Import(Contract):
     files: Names = Field(default=(), description="Uploads, by name or pattern.")
     profile: Profile | None = Field(default=None, description="Default: the one that it has.")
+    companies: Text | None = Field(default=None, description="Changes only its company list.")
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
-        if not (self.files or self.profile):
+        if not (self.files or self.profile or self.companies):
             raise ValueError("give `files`, a `profile`, or both")
         return self
 
@@ -231,3 +234,31 @@ class EventDetail(Event):
 class ScanRow(Contract):
     topic: int
     tone: Label
+
+
+class Documents(Measuring):
+    dictionary: Text = Field(description="A built-in one, or an upload.")
+    documents: Annotated[Names, NotEmpty] = Field(description="With `ticker, published, body`.")
+    companies: Text | None = Field(default=None, description="A company list, for the sectors.")
+
+
+class Classification(Contract):
+    dictionary: Text
+    documents: Annotated[Names, NotEmpty]
+
+
+class ExposureResult(Contract):
+    job: JobDetail
+    summary: Finding | None = Field(description="Once it is done.")
+
+
+class DictionaryText(Contract):
+    text: str = Field(description="A term a line, perhaps under `[theme]` headings.")
+
+
+class Build(Building):
+    texts: Names = ()
+    less: Names = ()
+    seeds: Text | None = None
+    corpus: Names = ()
+    collection: Text | None = None

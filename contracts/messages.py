@@ -204,6 +204,12 @@ class CatchUp(Message, stage="stream"):
     after: int = 0
     linked: bool = False
     """A first pass only queues their linking, so that novelty does not follow a file's order."""
+    waits_on: str | None = None
+    """It first goes to the back of that queue. So no study waits behind a whole archive there."""
+
+    @property
+    def queue(self) -> str:
+        return self.waits_on or self.needs
 
 
 class ReadEvents(Message, stage="integration"):

@@ -25,6 +25,8 @@ class Upload(Contract):
     """As the user wrote it: for messages, and for the format that its ending names."""
     key: str
     """In the artefact store: the SHA-256 of its content."""
+    timezone: str | None = None
+    """Of its times that carry none, if it was uploaded with one."""
 
 
 class Scorer(Contract):
@@ -143,7 +145,6 @@ class CompareRequest(Contract):
 class PreviewRequest(Contract):
     file: Upload
     kind: FileKind
-    timezone: str
 
 
 class PricesRequest(Contract):

@@ -17,14 +17,23 @@ DETAILS = ("url", "source", "category", "tickers")
 
 
 def stored(
-    id: str, published: datetime, date_only: bool, title: str, body: str, *details: str
+    id: str,
+    published: datetime,
+    date_only: bool,
+    title: str,
+    body: str,
+    *details: str,
+    clock: datetime | None = None,
 ) -> dict[str, Any]:
-    """A row of `articles`, but for `received`. With no `id`, its content gives it one."""
+    """A row of `articles`, but for `received`. With no `id`, its content gives it one.
+
+    `clock` is the time as written. So a file that is read again in another zone corrects itself.
+    """
     title, body = " ".join(_text(title).split()), _text(body)
     if not (title or body):
         raise InputError("it has neither a title nor a body")
     published, text = published.astimezone(UTC), f"{title}\0{body}".encode()
-    id = _plain(id) or f"{_hash(text + published.isoformat().encode()):016x}"
+    id = _plain(id) or f"{_hash(text + (clock or published).isoformat().encode()):016x}"
     row = dict(zip(DETAILS, map(_plain, details), strict=True))
     row["tickers"] = "|".join(re.findall(r"""[^\s,;|"'\[\]](?:[^,;|"'\[\]]*\w)?""", row["tickers"]))
     rest = "\0".join(["", id, published.isoformat(), str(date_only), *row.values()])

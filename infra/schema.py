@@ -252,6 +252,7 @@ uploads = sa.Table(
     sa.Column("kind", sa.String, nullable=False),
     sa.Column("size", sa.BigInteger, nullable=False),
     sa.Column("created", UtcTime, nullable=False),
+    sa.Column("timezone", sa.String),
     sa.Column("preview", sa.ForeignKey("runs.id")),
 )
 

@@ -53,7 +53,12 @@ def register_tasks(handlers: str) -> None:
         except (InputError, RunError) as error:
             state = "refused" if isinstance(error, InputError) else "failed"
             store.ledger.abort(lease, state, redact(str(error)))
-            _log(logging.ERROR, "job stopped", lease, error=str(error))
+            _log(
+                logging.WARNING if state == "refused" else logging.ERROR,
+                "job stopped",
+                lease,
+                error=str(error),
+            )
             raise
         except Exception as error:
             _log(logging.ERROR, "job failed", lease, error=repr(error))
@@ -66,7 +71,7 @@ def register_tasks(handlers: str) -> None:
         return str(message)
 
     for name in MESSAGES:
-        shared_task(name=name, bind=True)(run)
+        shared_task(name=name, bind=True, throws=(InputError,))(run)
     signals.task_failure.connect(_on_failure)
 
 

@@ -18,9 +18,9 @@ from nia.producers import service
 from nia.producers.api import health, problems
 from nia.producers.api.desk import Served
 from nia.producers.api.routers import ROUTES
+from nia.producers.gate import gated
 from nia.producers.guards import check_address
 from nia.producers.intake import Intake
-from nia.producers.web.gate import gated
 from nia.producers.web.routers import PAGES
 
 DESCRIPTION = """With NIA_TOKEN set, send `Authorization: Bearer TOKEN`. \

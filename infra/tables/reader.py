@@ -115,7 +115,10 @@ def unpack(name: str, content: bytes) -> tuple[str, bytes]:
 
 def table_of(name: str, ending: str, content: bytes, layout: Layout) -> Table:
     if ending not in FORMATS:
-        raise InputError(f"{name}: the name must end in one of {', '.join(FORMATS)}.")
+        raise InputError(
+            f"{name}: save it as CSV, JSON or Parquet. "
+            f"Its name must end in one of {', '.join(FORMATS)}."
+        )
     with _intact(name):
         table = FORMATS[ending](name, content, layout)
     if missing := layout.missing(table.frame.columns):

@@ -10,7 +10,7 @@ from nia.infra import collection
 from nia.infra.schema import collections, entries, listing, runs
 from nia.producers.api import jobs
 from nia.producers.api.desk import Desk, Paged
-from nia.producers.api.problems import LONG, documented
+from nia.producers.api.problems import STARTS_JOB, documented
 from nia.producers.api.uploads import Uploaded
 from nia.producers.importing import profile_of
 
@@ -49,16 +49,21 @@ def get_collection(desk: Desk, name: Name) -> Collection:
             first=db.scalar(times.order_by(listing.c.published).limit(1)),
             last=db.scalar(times.order_by(listing.c.published.desc()).limit(1)),
             topics=len(desk.store.product(it.model)["ids"]) if it.model else None,
-            fit=next(iter(jobs.lines(desk, (runs.c.id == it.fit) & (runs.c.kind != ""))), None),
+            fit=next(iter(jobs.matching(desk, (runs.c.id == it.fit) & (runs.c.kind != ""))), None),
             profile=it.profile.study,
         )
 
 
-@router.post("/{name}/imports", **LONG)
+@router.post("/{name}/imports", **STARTS_JOB)
 def import_news(desk: Desk, name: Name, wanted: Import) -> Job:
     """Add uploaded news, or change the profile, as `nia import` does. It creates `name`."""
     files = Uploaded(desk.store)
     news = files.every(wanted.files, "files")
     settings = profile_of(name, wanted.profile, files, desk.database)
+    if wanted.companies:
+        entities = settings.study.entities.model_copy(update={"companies": wanted.companies})
+        study = settings.study.model_copy(update={"entities": entities})
+        listed = files.one(wanted.companies, "companies")
+        settings = settings.model_copy(update={"study": study, "companies": listed})
     request = ImportRequest.model_validate(dict(settings) | {"news": news})
     return jobs.submit(desk, request, reuse=False)  # the profile may have changed since

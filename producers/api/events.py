@@ -13,7 +13,7 @@ from nia.infra.store import Run, Store, records
 from nia.producers.api import studies
 from nia.producers.api.companies import marked
 from nia.producers.api.desk import Desk, Number, Paged
-from nia.producers.api.problems import LONG, documented
+from nia.producers.api.problems import STARTS_JOB, documented
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +64,7 @@ def get_event(desk: Desk, id: Number, number: Number, window: Window = 0) -> Eve
     return EventDetail(**event, abnormal_returns=path, articles=articles)
 
 
-@router.post("/events/{number}/exclude", **LONG)
+@router.post("/events/{number}/exclude", **STARTS_JOB)
 def exclude_event(desk: Desk, id: Number, number: Number) -> Job:
     """A new study: this one, on the same news and files, with the event in `exclude_events`."""
     run = studies.finished(desk, id)

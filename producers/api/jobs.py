@@ -45,10 +45,12 @@ def started(desk: Desk, start: Callable[[], tuple[int, list[ledger.Job]]]) -> Jo
         raise HTTPException(429, f"{MOST_RUNNING} jobs are running. Wait, or cancel one.", RETRY)
     run, first = start()
     desk.broker.publish(first)
-    return lines(desk, runs.c.id == run)[0]
+    return matching(desk, runs.c.id == run)[0]
 
 
-def lines(desk: Desk, which: sa.ColumnElement[bool], start: int = 0, stop: int = 1000) -> list[Job]:
+def matching(
+    desk: Desk, which: sa.ColumnElement[bool], start: int = 0, stop: int = 1000
+) -> list[Job]:
     """Newest first."""
     return [
         Job.model_validate(
@@ -70,13 +72,13 @@ def list_jobs(
     """Newest first. Those of the command line are here too."""
     which = runs.c.kind.in_(kind or get_args(JobKind)) & (runs.c.state != "superseded")
     which &= runs.c.state == "running" if running else sa.true()
-    return page.of(lambda start, stop: lines(desk, which, start, stop))
+    return page.of(lambda start, stop: matching(desk, which, start, stop))
 
 
 @router.get("/{id}", responses=documented(404))
 def get_job(desk: Desk, id: Number) -> JobDetail:
     """Ask until `state` is no longer `running`."""
-    if not (found := lines(desk, (runs.c.id == id) & (runs.c.kind != ""))):
+    if not (found := matching(desk, (runs.c.id == id) & (runs.c.kind != ""))):
         raise HTTPException(404, f"There is no job {id}.")
     outputs = sa.select(pins.c.name).where(pins.c.run == id, pins.c.name.startswith("outputs."))
     names = desk.store.values(outputs) if found[0].state == "done" else ()

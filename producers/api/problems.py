@@ -50,7 +50,7 @@ def documented(*statuses: int) -> dict[int | str, dict[str, Any]]:
     return {s: {"description": HTTPStatus(s).phrase, "content": content} for s in statuses}
 
 
-LONG: dict[str, Any] = {"status_code": 202, "responses": documented(413, 415, 429)}
+STARTS_JOB: dict[str, Any] = {"status_code": 202, "responses": documented(413, 415, 429)}
 """Of a route that starts a job."""
 
 

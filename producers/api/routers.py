@@ -5,8 +5,10 @@ from nia.producers.api import (
     collections,
     companies,
     events,
+    exposure,
     jobs,
     operations,
+    predictions,
     prices,
     sentiment,
     studies,
@@ -17,5 +19,5 @@ from nia.producers.api import (
 ROUTES = (
     *(uploads.router, collections.router, articles.router, topics.router, companies.router),
     *(sentiment.router, prices.router, studies.router, events.router, studies.scans),
-    *(jobs.router, operations.router),
+    *(exposure.router, predictions.router, jobs.router, operations.router),
 )

@@ -8,7 +8,7 @@ from nia.contracts.sentiment import BUILT_IN, LEXICON
 from nia.infra import settings
 from nia.producers.api import jobs
 from nia.producers.api.desk import Desk, Paged
-from nia.producers.api.problems import LONG
+from nia.producers.api.problems import STARTS_JOB
 from nia.producers.api.uploads import Uploaded
 
 router = APIRouter(prefix="/v1/sentiment", tags=["sentiment"])
@@ -20,7 +20,7 @@ def list_models(page: Paged) -> Page[str]:
     return page.of(lambda start, stop: [BUILT_IN, LEXICON, *settings.allowed_models()][start:stop])
 
 
-@router.post("/scores", **LONG)
+@router.post("/scores", **STARTS_JOB)
 def score_texts(desk: Desk, wanted: Scoring) -> Job:
     """The job's table `scores` has each text with its `label` and `score`."""
     files = Uploaded(desk.store)

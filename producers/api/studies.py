@@ -11,7 +11,7 @@ from nia.contracts.study import Study
 from nia.infra.store import Run, Store
 from nia.producers.api import jobs
 from nia.producers.api.desk import Desk, Number, Paged
-from nia.producers.api.problems import LONG, documented
+from nia.producers.api.problems import STARTS_JOB, documented
 from nia.producers.api.uploads import Uploaded
 from nia.producers.scanning import narrowed, unselective
 from nia.producers.snapshots import with_snapshot
@@ -21,10 +21,10 @@ router = APIRouter(prefix="/v1", tags=["studies"], responses=documented(404))
 scans = APIRouter(prefix="/v1/scans", tags=["scans"], responses=documented(404))
 
 
-@router.post("/studies", **LONG)
+@router.post("/studies", **STARTS_JOB)
 def start_study(desk: Desk, study: Study) -> Job:
     """The same study of the same news and files, on the same day, is the same job."""
-    return jobs.submit(desk, _request(desk, study, "study"))
+    return jobs.submit(desk, request_for(desk, study, "study"))
 
 
 @router.get("/studies")
@@ -45,14 +45,14 @@ def get_study(desk: Desk, id: Number) -> StudyResult:
     responses={200: {"content": {"*/*": {}}}},
 )
 def get_study_file(desk: Desk, id: Number) -> Response:
-    """For `nia run`, in a folder that has the uploads. A scan has one too."""
-    return as_file(desk.store.run(of_kind(desk, id, "study", "scan").id).study)
+    """For `nia run`, in a folder that has the uploads. Also of a scan or a prediction."""
+    return as_file(desk.store.run(of_kind(desk, id, "study", "scan", "prediction").id).study)
 
 
-@router.post("/funnels", **LONG)
+@router.post("/funnels", **STARTS_JOB)
 def start_funnel(desk: Desk, study: Study) -> Job:
     """Count what each of a study's filters leaves. Nothing is downloaded or measured."""
-    return jobs.submit(desk, _request(desk, study, "funnel"))
+    return jobs.submit(desk, request_for(desk, study, "funnel"))
 
 
 @router.get("/funnels/{id}")
@@ -62,10 +62,10 @@ def get_funnel(desk: Desk, id: Number) -> Funnel:
     return Funnel(job=job, steps=desk.store.run(id).pins.get("funnel", []))
 
 
-@scans.post("", **LONG)
+@scans.post("", **STARTS_JOB)
 def start_scan(desk: Desk, study: Study) -> Job:
     """Rank every topic and tone by its impact."""
-    return jobs.submit(desk, _request(desk, unselective(study), "scan"))
+    return jobs.submit(desk, request_for(desk, unselective(study), "scan"))
 
 
 @scans.get("")
@@ -122,6 +122,6 @@ def summary_of(store: Store, key: str) -> Summary:
     return Summary.model_validate_json(store.artefacts.get(key))
 
 
-def _request(desk: Desk, study: Study, purpose: str) -> StudyRequest:
+def request_for(desk: Desk, study: Study, purpose: str) -> StudyRequest:
     request = with_snapshot(study_request(study, Uploaded(desk.store)), desk.database)
     return request.model_copy(update={"purpose": purpose})

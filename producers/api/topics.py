@@ -25,7 +25,7 @@ from nia.producers import curating
 from nia.producers.api import jobs
 from nia.producers.api.collections import found
 from nia.producers.api.desk import Desk, Number, Paged, Search
-from nia.producers.api.problems import LONG, documented
+from nia.producers.api.problems import STARTS_JOB, documented
 from nia.producers.api.uploads import Uploaded
 
 router = APIRouter(prefix="/v1/collections/{name}", tags=["topics"], responses=documented(404))
@@ -54,16 +54,20 @@ def get_topic(desk: Desk, name: Name, topic: Number) -> TopicDetail:
     )
 
 
-@router.patch("/topics/{topic}", **LONG)
+@router.patch("/topics/{topic}", **STARTS_JOB)
 def rename_topic(desk: Desk, name: Name, topic: Number, wanted: Relabel) -> Job:
     """The label lasts through refits."""
     _check(desk, name, topic)
     return _start(desk, name, curating.editing(rename=(topic, wanted.label)))
 
 
-@router.post("/topic-mergers", **LONG)
+@router.post("/topic-mergers", **STARTS_JOB)
 def merge_topics(desk: Desk, name: Name, wanted: Merger) -> Job:
     """Make one topic of several."""
+    edits = (runs.c.kind == "edit") & (runs.c.collection == name) & (runs.c.state == "done")
+    for last in jobs.matching(desk, edits, stop=1):  # sent again
+        if (edit := desk.store.run(last.id).request.edit) and edit.merge == wanted.topics:
+            return last
     _check(desk, name, *wanted.topics)
     return _start(desk, name, curating.editing(merge=wanted.topics))
 
@@ -76,7 +80,7 @@ def list_topic_models(desk: Desk, name: Name, page: Paged) -> Page[ModelVersion]
     return page.of(lambda start, stop: versions[::-1][start:stop])
 
 
-@router.post("/topic-models", **LONG)
+@router.post("/topic-models", **STARTS_JOB)
 def fit_topics(desk: Desk, name: Name, wanted: Fit) -> Job:
     """Fit a new model, as `nia topics fit` does. Topics that persist keep their ids."""
     if wanted.encoder:
@@ -85,19 +89,19 @@ def fit_topics(desk: Desk, name: Name, wanted: Fit) -> Job:
     return _start(desk, name, curating.fitting(options, wanted.until))
 
 
-@router.post("/topic-models/{version}/restore", **LONG)
+@router.post("/topic-models/{version}/restore", **STARTS_JOB)
 def restore_topics(desk: Desk, name: Name, version: Number) -> Job:
     """Go back to an earlier model."""
     return _start(desk, name, curating.editing(back_to=version))
 
 
-@router.post("/topic-reports", **LONG)
+@router.post("/topic-reports", **STARTS_JOB)
 def report_topics(desk: Desk, name: Name) -> Job:
     """The map, the communities, attention and typical articles, as `nia topics report` has."""
     return _start(desk, name, curating.exploring)
 
 
-@router.post("/topic-comparisons", **LONG)
+@router.post("/topic-comparisons", **STARTS_JOB)
 def compare_topics(desk: Desk, name: Name, wanted: TopicComparison) -> Job:
     """Score several methods on the same articles. Its table is `comparison`."""
     asking = curating.comparing(wanted.methods, {"view": wanted.view}, wanted.paper)

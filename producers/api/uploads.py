@@ -14,7 +14,6 @@ from nia.contracts.requests import MAX_FILE_BYTES, FileKind, PreviewRequest, Sco
 from nia.contracts.sentiment import SMALL_ENCODER, Labels
 from nia.infra import settings
 from nia.infra.database import now
-from nia.infra.exchanges import NEW_YORK
 from nia.infra.schema import runs, uploads
 from nia.infra.store import Store
 from nia.producers.api import jobs
@@ -33,11 +32,13 @@ class Uploaded(Files):
         self.store, self.artefacts = store, store.artefacts
 
     def matching(self, pattern: str, key: str) -> list[Upload]:
-        rows = self.store.database.rows(sa.select(*uploads.c["name", "key"]).order_by("name"))
+        rows = self.store.database.rows(
+            sa.select(*uploads.c["name", "key", "timezone"]).order_by("name")
+        )
         found = [row for row in rows if row.name == pattern]
         if not (found := found or [row for row in rows if fnmatchcase(row.name, pattern)]):
             raise InputError(f"{key}: no upload is named {pattern!r}. Upload it first.")
-        return [Upload(name=row.name, key=row.key) for row in found]
+        return [Upload(**row._asdict()) for row in found]
 
     def scorer(self, name: str, labels: Labels) -> Scorer:
         if own_scorer(name) or name in settings.allowed_models():
@@ -59,7 +60,10 @@ def upload_file(
     desk: Desk,
     file: UploadFile,
     kind: Annotated[FileKind, Form(description="`other` gets no preview.")],
-    timezone: Annotated[ZoneInfo | None, Form(description="Default: New York's.")] = None,
+    timezone: Annotated[
+        ZoneInfo | None,
+        Form(description="Of times that carry none. Default: the study's or the collection's."),
+    ] = None,
 ) -> File:
     """Store a file under its name, in place of any other of that name, and start its preview."""
     return keep(desk, file.filename or "", file.file.read(), kind, timezone)
@@ -76,10 +80,9 @@ def keep(
         )
     if not content:
         raise InputError(f"{name} is empty.")
-    file, job = Upload(name=name, key=desk.store.artefacts.put(content)), None
-    if kind != "other":
-        zone = timezone.key if timezone else NEW_YORK
-        job = jobs.submit(desk, PreviewRequest(file=file, kind=kind, timezone=zone)).id
+    zone = timezone.key if timezone and kind in ("news", "events") else None
+    file = Upload(name=name, key=desk.store.artefacts.put(content), timezone=zone)
+    job = None if kind == "other" else jobs.submit(desk, PreviewRequest(file=file, kind=kind)).id
     row = {"kind": kind, "size": len(content), "created": now(), "preview": job}
     with desk.database.transaction() as db:
         db.execute(uploads.delete().filter_by(name=name))
@@ -114,13 +117,14 @@ def remove_upload(desk: Desk, name: str) -> None:
 def _files(desk: Desk, query: sa.Select[*tuple[Any, ...]]) -> list[File]:
     rows = desk.database.rows(query)
     previews = runs.c.id.in_([row.preview for row in rows])
-    reading = {job.id: job for job in jobs.lines(desk, previews, stop=len(rows))}
+    reading = {job.id: job for job in jobs.matching(desk, previews, stop=len(rows))}
     return [
         File(
             name=row.name,
             kind=row.kind,
             size=row.size,
             sha256=row.key,
+            timezone=row.timezone,
             created=row.created,
             job=reading.get(row.preview),
         )

@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from fastapi import APIRouter, Form, Request, Response, UploadFile
 
+from nia.contracts.api import Import
 from nia.contracts.errors import InputError
-from nia.contracts.requests import MAX_FILE_BYTES, FileKind, ImportRequest, PreviewRequest
-from nia.contracts.stream import Name
-from nia.contracts.study import News
+from nia.contracts.requests import MAX_FILE_BYTES, FileKind
+from nia.contracts.stream import collection_name
 from nia.infra.exchanges import NEW_YORK
 from nia.producers.api import collections, jobs, studies, uploads
 from nia.producers.api.desk import ALL, Desk, Number
-from nia.producers.importing import profile_of
+from nia.producers.study_file import checked
 from nia.producers.web.replies import Paged, go, page
 
 ZONES = [
@@ -52,7 +52,6 @@ def show_file(request: Request, desk: Desk, name: str) -> Response:
         "file",
         file=file,
         job=file.job and jobs.get_job(desk, file.job.id),
-        zone=_zone(desk, name),
         news=uploads.list_uploads(desk, ALL, "news").items,
         companies=uploads.list_uploads(desk, ALL, "companies").items,
         collections=collections.names(desk),
@@ -70,41 +69,18 @@ def remove(request: Request, desk: Desk, name: str) -> Response:
 def import_news(
     request: Request,
     desk: Desk,
-    collection: Annotated[Name, Form()],
+    collection: Annotated[str, Form()],
     files: Annotated[list[str] | None, Form()] = None,
     companies: Annotated[str, Form()] = "",
 ) -> Response:
-    """Times are read as the previews read them. The rest of the collection's profile stays."""
     if not files:
         raise InputError("Choose a file to import.")
-    if len(zones := {_zone(desk, name) for name in files}) > 1:
-        raise InputError("These files were uploaded with different time zones. Import them apart.")
-    known = uploads.Uploaded(desk.store)
-    profile = profile_of(collection, None, known, desk.database)
-    study, wanted = profile.study, {"news": known.every(files, "files")}
-    assert study.news
-    if (zone := zones.pop()) != str(study.news.timezone or NEW_YORK) or study.market.exchange:
-        study = study.model_copy(
-            update={"news": News(collection=collection, timezone=ZoneInfo(zone))}
-        )
-    if companies:
-        entities = study.entities.model_copy(update={"companies": companies})
-        study = study.model_copy(update={"entities": entities})
-        profile = profile.model_copy(update={"companies": known.one(companies, "companies")})
-    whole = ImportRequest.model_validate(dict(profile) | wanted | {"study": study})
-    return go(request, f"/imports/{jobs.submit(desk, whole, reuse=False).id}")
+    wanted = checked(Import, {"files": files, "companies": companies or None})
+    job = collections.import_news(desk, collection_name("-".join(collection.split())), wanted)
+    return go(request, f"/imports/{job.id}")
 
 
 @router.get("/imports/{id}")
 def show_import(request: Request, desk: Desk, id: Number) -> Response:
     job = studies.of_kind(desk, id, "import")
     return page(request, "import", job=job, imported=desk.store.run(id).pins.get("imported"))
-
-
-def _zone(desk: Desk, name: str) -> str:
-    job = uploads.get_upload(desk, name).job
-    return (
-        PreviewRequest.model_validate_json(desk.store.run(job.id).text).timezone
-        if job
-        else NEW_YORK
-    )

@@ -1,19 +1,13 @@
-"""The first page, and the demo."""
-
-import tempfile
-from pathlib import Path
+"""The first page."""
 
 from fastapi import APIRouter, Request, Response
 
-from nia.contracts.api import Import, Paging
-from nia.contracts.study import Entities, Market, News, Profile
-from nia.producers.api import collections, jobs, studies, uploads
-from nia.producers.api.desk import ALL, Desk, Number
-from nia.producers.web.jobs import busy_with
-from nia.producers.web.replies import go, page
+from nia.contracts.api import Paging
+from nia.producers.api import collections, jobs
+from nia.producers.api.desk import ALL, Desk
+from nia.producers.web.replies import page
+from nia.producers.web.results import LISTED
 
-DEMO = "nia-demo"
-_COMPANIES = Entities(companies="demo/companies.csv")
 router = APIRouter()
 
 
@@ -23,34 +17,5 @@ def home(request: Request, desk: Desk) -> Response:
         request,
         "home",
         collections=collections.list_collections(desk, ALL).items,
-        studies=jobs.list_jobs(desk, Paging(limit=8), ["study", "scan"]).items,
-    )
-
-
-@router.post("/demo")
-def start_demo(request: Request, desk: Desk) -> Response:
-    from nia.producers.demo import write_demo
-
-    with tempfile.TemporaryDirectory() as folder:
-        write_demo(Path(folder))
-        for kind in ("companies", "prices", "news"):
-            uploads.keep(desk, f"demo/{kind}.csv", Path(folder, f"{kind}.csv").read_bytes(), kind)
-    wanted = Import(files=("demo/news.csv",), profile=Profile(entities=_COMPANIES))
-    return go(request, f"/demo/{collections.import_news(desk, DEMO, wanted).id}")
-
-
-@router.get("/demo/{id}")
-def follow_demo(request: Request, desk: Desk, id: Number) -> Response:
-    job = studies.of_kind(desk, id, "import")
-    return page(request, "demo", job=busy_with(desk, DEMO) if job.state == "done" else job)
-
-
-@router.post("/demo/study")
-def study_demo(request: Request, desk: Desk) -> Response:
-    from nia.producers.demo import recalls
-
-    market = Market(prices=("demo/prices.csv",), benchmark="INDEX")
-    inputs = {"news": News(collection=DEMO), "entities": _COMPANIES, "market": market}
-    return go(
-        request, f"/studies/{studies.start_study(desk, recalls().model_copy(update=inputs)).id}"
+        studies=jobs.list_jobs(desk, Paging(limit=8), LISTED).items,
     )

@@ -26,5 +26,7 @@ def cancel(desk: Desk, id: Number) -> Response:
 def busy_with(desk: Desk, name: str, *more: str) -> JobDetail | None:
     """The work on a collection that is running; or else its last, unless that ended well."""
     own = (runs.c.collection == name) & runs.c.kind.in_(("import", "fit", "edit", *more))
-    found = jobs.lines(desk, own & (runs.c.state == "running")) or jobs.lines(desk, own, stop=1)
+    found = jobs.matching(desk, own & (runs.c.state == "running")) or jobs.matching(
+        desk, own, stop=1
+    )
     return jobs.get_job(desk, found[-1].id) if found and found[-1].state != "done" else None

@@ -1,19 +1,19 @@
-"""Results: a study or a scan, its events and their articles, and two studies side by side."""
+"""Results: a study, a scan or a prediction; events and their articles; two studies compared."""
 
-import json
 from itertools import accumulate
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field
 
-from nia.contracts.api import ScanRow
+from nia.contracts.api import JobKind, ScanRow
 from nia.contracts.errors import InputError
 from nia.contracts.study import Sentiment, Study, Topics
 from nia.infra.views.figures import curve_figure
 from nia.producers.api import events, jobs, studies
 from nia.producers.api.desk import LARGEST, Desk, Number
 from nia.producers.api.events import Order, Window
+from nia.producers.web.fields import flattened, written
 from nia.producers.web.marks import reading
 from nia.producers.web.replies import Paged, go, page
 
@@ -22,24 +22,25 @@ _UNSET = {
     "topics": Topics().model_dump(mode="json"),
     "sentiment": Sentiment().model_dump(mode="json"),
 }
+LISTED: tuple[JobKind, ...] = ("study", "scan", "prediction")
 router = APIRouter()
 
 
 @router.get("/studies")
 def list_studies(request: Request, desk: Desk, paging: Paged) -> Response:
-    return page(request, "studies", studies=jobs.list_jobs(desk, paging, ["study", "scan"]))
+    return page(request, "studies", studies=jobs.list_jobs(desk, paging, LISTED))
 
 
 @router.get("/studies/{id}")
 def show_result(request: Request, desk: Desk, id: Number) -> Response:
-    if (job := studies.of_kind(desk, id, "study", "scan")).state != "done":
+    if (job := studies.of_kind(desk, id, *LISTED)).state != "done":
         return page(request, "unfinished", job=job, study=desk.store.run(id).study)
     return page(request, job.kind, **_shown(desk, id, job.kind))
 
 
 @router.post("/studies/{id}/again")
 def run_again(request: Request, desk: Desk, id: Number) -> Response:
-    run = desk.store.run(studies.of_kind(desk, id, "study", "scan").id)
+    run = desk.store.run(studies.of_kind(desk, id, *LISTED).id)
     return go(request, f"/studies/{jobs.submit(desk, run.request).id}")
 
 
@@ -107,7 +108,7 @@ def compare(
         both=both,
         figure=curve_figure(*curves) if all(curves) else "",
         differences=[
-            (key, _written(first.get(key)), _written(second.get(key)))
+            (key, written(first.get(key)), written(second.get(key)))
             for key in first | second
             if first.get(key) != second.get(key)
         ],
@@ -123,17 +124,8 @@ def _shown(desk: Desk, id: int, kind: str) -> dict[str, Any]:
 
 
 def _settings(study: Study) -> dict[str, Any]:
-    sections = study.model_dump(mode="json", by_alias=True, exclude={"name", "live", "scan"})
-    flat = {name: own for name, own in sections.items() if own and not isinstance(own, dict)}
-    for name, section in sections.items():
-        if isinstance(own := section or _UNSET.get(name), dict):
-            flat |= {f"[{name}] {key}": value for key, value in own.items()}
-    return flat
-
-
-def _written(value: object) -> str:
-    if value in (None, [], {}):
-        return "none"
-    return (
-        value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).replace('"', "")
+    """With the defaults, also of the sections that it leaves out."""
+    sections = study.model_dump(
+        mode="json", by_alias=True, exclude={"name", "live", "scan", "predict"}
     )
+    return flattened({name: own or _UNSET.get(name, {}) for name, own in sections.items()})

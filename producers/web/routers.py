@@ -2,6 +2,7 @@
 
 from nia.producers.web import (
     articles,
+    demo,
     files,
     home,
     jobs,
@@ -10,10 +11,12 @@ from nia.producers.web import (
     results,
     sign_in,
     study_form,
+    themes,
     topics,
 )
 
 PAGES = (
-    *(home.router, sign_in.router, files.router, articles.router, topics.router),
+    *(home.router, demo.router, sign_in.router, files.router, articles.router, topics.router),
+    themes.router,
     *(study_form.router, results.router, jobs.router, operations.router, reference.router),
 )

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Request, Response
 
 from nia.producers.api.desk import Desk
-from nia.producers.web.gate import COOKIE, SIGNED_IN_SECONDS, signer
+from nia.producers.gate import COOKIE, SIGNED_IN_SECONDS, signer
 from nia.producers.web.replies import go, page
 
 router = APIRouter()

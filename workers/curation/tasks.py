@@ -49,8 +49,8 @@ def adopt_topics(job: AdoptTopics, store: Store) -> Outcome:
     assert run.study.topics and run.study.news
     if not store.product(key := run.pins["topics"])["ids"]:
         raise InputError(
-            f"{run.collection} has too few articles that are alike to find a topic. Add news, or "
-            "lower min_size."
+            f"{run.collection} has too few articles that are alike to find a topic. Add news. "
+            "Until then, a study can select articles by what they are about."
         )
     past, counts = history(run, store), stored.learning_counts(run, store)[1]
     old = _curated(store, past[-1].model) if past else None

@@ -25,7 +25,7 @@ def read_events_file(job: ReadEvents, store: Store) -> Outcome:
     assert upload
     table = read_table(upload.name, store.artefacts.get(upload.key), LAYOUT)
     zone = local_zone(table.text("ticker").unique().tolist() or [""], run.study)
-    events, own_columns = read_events(table, zone)
+    events, own_columns = read_events(table, upload.timezone or zone)
     frames = {"listed_events": events, "own_columns": own_columns}
     pins = {name: store.artefacts.put_frame(frame) for name, frame in frames.items()}
     return Outcome(pins={"zone": zone, **pins})

@@ -50,7 +50,10 @@ def read_articles(
     published, date_only = read_times(table, "published", zone)
     texts = {name: table.text(name) for name in ("title", "body", *DETAILS)}
     found = pd.DataFrame({"id": ids, "at": published, "date_only": date_only, **texts})
+    clocks = {}
     if collected:
+        if (ids == "").any():
+            clocks = read_times(table, "published", "UTC")[0].to_dict()
         too_long = found["id"].str.len() > MAX_ID_CHARACTERS
         table.flag(too_long, "id", f"is over {MAX_ID_CHARACTERS} characters long")
     else:
@@ -68,6 +71,6 @@ def read_articles(
         for row, *cells in zip(part.index.tolist(), *columns, strict=True):
             if row not in table.problems:
                 try:
-                    yield row, stored(*cells)
+                    yield row, stored(*cells, clock=clocks.get(row))
                 except InputError as error:
                     table.problems[row] = str(error)

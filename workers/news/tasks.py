@@ -40,7 +40,9 @@ def read_news_file(job: ReadNewsFile, store: Store) -> Outcome:
     revisions: dict[int, int] = {}
 
     def readable() -> Iterator[dict[str, Any]]:
-        for row, article in read_articles(table, run.pins["zone"], collected=bool(run.collection)):
+        for row, article in read_articles(
+            table, upload.timezone or run.pins["zone"], collected=bool(run.collection)
+        ):
             revisions[row] = article["revision"]
             yield article | {"received": now()}
 

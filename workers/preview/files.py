@@ -8,8 +8,11 @@ import pandas as pd
 from nia.contracts.errors import InputError
 from nia.contracts.requests import PreviewRequest
 from nia.contracts.results import Preview
+from nia.infra.exchanges import NEW_YORK
 from nia.infra.tables.reader import Table, read_table
 from nia.workers.entities import companies
+from nia.workers.exposure import documents
+from nia.workers.exposure.dictionary import read_dictionary
 from nia.workers.integration import listed
 from nia.workers.market import files as prices
 from nia.workers.market.factors import read_factors
@@ -29,7 +32,7 @@ class Read(NamedTuple):
 
 def preview(request: PreviewRequest, content: bytes) -> Preview:
     table, found, summary, others, names = KINDS[request.kind](
-        request.file.name, content, request.timezone
+        request.file.name, content, request.file.timezone or NEW_YORK
     )
     if found.empty:
         table.refuse_problems()
@@ -90,6 +93,19 @@ def _factors(name: str, content: bytes, zone: str) -> Read:
     return Read(table, found.reset_index(), _span(len(found), "day", found.index))
 
 
+def _documents(name: str, content: bytes, zone: str) -> Read:
+    table = read_table(name, content, documents.LAYOUT)
+    found = documents.read_documents(table)[["ticker", "day", "body"]]
+    return Read(table, found, _span(len(found), "document", found["day"]))
+
+
+def _dictionary(name: str, content: bytes, zone: str) -> Read:
+    themes = read_dictionary(name, content).themes
+    rows = [(term, weight, theme) for theme, own in themes.items() for term, weight in own.items()]
+    found = pd.DataFrame(rows, columns=["term", "weight", "theme"])
+    return Read(Table(name, pd.DataFrame()), found, _count(found["term"].nunique(), "term"))
+
+
 def _dated(found: pd.DataFrame, zone: str, unit: str) -> tuple[pd.DataFrame, str]:
     """With its first rows' times as the exchange's clock shows them."""
     times, first = pd.to_datetime(found["published"], utc=True), found.head(ROWS)
@@ -119,4 +135,6 @@ KINDS: dict[str, Callable[[str, bytes, str], Read]] = {
     "prices": _prices,
     "companies": _companies,
     "factors": _factors,
+    "documents": _documents,
+    "dictionary": _dictionary,
 }

@@ -84,6 +84,8 @@ def announce(job: Announce, store: Store) -> Outcome:
 
 @handles(CatchUp)
 def catch_up(job: CatchUp, store: Store) -> Outcome:
+    if job.waits_on:
+        return Outcome(jobs=[job.model_copy(update={"waits_on": None})])
     into = collection.read(store.database, store.run(job.run).collection)
     behind = sa.select(entries.c.id, entries.c.revision).where(
         collection.held(into.name),
@@ -102,7 +104,15 @@ def catch_up(job: CatchUp, store: Store) -> Outcome:
     else:
         batches = LinkArticles.covering(into.run, revisions, ENTRIES_A_PAGE // 4)
     if len(page) == ENTRIES_A_PAGE:
-        more = [CatchUp(run=into.run, after=page[-1].id, linked=job.linked)]
+        is_neural = (
+            job.linked and into.profile.study.live.sentiment and into.profile.scorer.is_neural
+        )
+        following = {
+            "after": page[-1].id,
+            "linked": job.linked,
+            "waits_on": "gpu" if is_neural else None,
+        }
+        more = [CatchUp.model_validate({"run": into.run} | following)]
     else:
         more = [] if job.linked else [CatchUp(run=into.run, linked=True)]
     return Outcome(jobs=batches + more)

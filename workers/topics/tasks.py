@@ -146,7 +146,7 @@ def plan_unseen(job: PlanUnseen, store: Store) -> Outcome:
             raise InputError(
                 f"[topics] ids: there is no topic {unknown[0]} among the {len(known)} found. "
                 "A collection's may have been merged or retired. "
-                "Choose from `nia topics list`, or from topics.csv of a run without `ids`."
+                "Choose from its present topics, or from topics.csv of a run without `ids`."
             )
     for batch, table, pin in (
         (AssignTopics, assignments, "topics"),

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("size", sa.BigInteger(), nullable=False),
         sa.Column("created", sa.DateTime(), nullable=False),
+        sa.Column("timezone", sa.String()),
         sa.Column("preview", sa.Integer(), sa.ForeignKey("runs.id")),
     )
     listing = op.create_table(
