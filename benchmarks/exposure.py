@@ -14,12 +14,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 from nia.infra.dictionaries import BUILT_IN
 from nia.workers.exposure.counting import Counter
 from nia.workers.exposure.dictionary import read_dictionary
-from nia.workers.exposure.words import batched, words_of
+from nia.workers.exposure.tasks.counts import CHARACTERS_A_PART
+from nia.workers.exposure.words import batched
 
 
 def count(counter, texts):
-    words_of.cache_clear()
-    parts = batched(list(map(len, texts)))
+    parts = batched(list(map(len, texts)), CHARACTERS_A_PART)
     return sum(counter([("", text) for text in texts[part]]).hits["count"].sum() for part in parts)
 
 

@@ -55,7 +55,9 @@ def test_score_writes_matches_over_words_by_firm_and_quarter(folder):
         ["NA", "2020Q2", pytest.approx(2 / 3)],
     ]
     assert read("report/set_aside.csv")["row"].tolist() == [6]
-    assert "Climate change is a risk." in read("report/audit.csv")["passage"].tolist()
+    assert (
+        "Climate change is a risk. We sell paint." in read("report/audit.csv")["passage"].tolist()
+    )
     assert "ranks 1.00" in (folder / "report/report.html").read_text()
 
 
@@ -93,7 +95,8 @@ def test_a_study_selects_firms_by_their_exposure_in_the_period_before(study, fol
     own = study('exposure = { dictionary = "faults.txt", keep = "high" }').events
     filed = study('exposure = { panel = "out/exposure.csv", keep = "high" }').events
     assert own["reason"].fillna("").tolist() == filed["reason"].fillna("").tolist()
-    assert len(used := own.query("status == 'used'")) > 30
+    used = own.query("status == 'used'")
+    assert len(used) > 30
     for event in used.itertuples():
         before = str(pd.Period(event.published[:10], "Q") - 1)
         assert event.exposure == pytest.approx(panel[event.ticker, before])

@@ -17,10 +17,10 @@ from nia.workers.exposure import from_libraries, from_seeds, measures
 from nia.workers.exposure.counting import Counter
 from nia.workers.exposure.dictionary import read_dictionary, written
 from nia.workers.exposure.panel import pooled, scored
-from nia.workers.exposure.words import read_words
+from nia.workers.exposure.words import words_of
 
 TONES = {"good": 1, "strong": 1, "bad": -1}
-# Sentences of 7, 3, 12 and 5 words: 27 words, and 23 bigrams.
+# Sentences of 7, 3, 12 and 5 words: 27 words, and 26 bigrams.
 CALL = (
     "A carbon tax is a bad risk. Flooding hit us. "
     "We see good and strong demand for solar power in every state. The drought may last long."
@@ -44,14 +44,14 @@ TERMS = "carbon tax, 0.5\nflooding, 0.25\nsolar power, 2\ndrought, 4"
 
 def test_share_and_andreicovici_by_hand():
     assert panel("share", TERMS, CALL)["exposure"][0] == pytest.approx(4 / 27)
-    assert panel("andreicovici", TERMS, CALL)["exposure"][0] == pytest.approx(4 / 23)
+    assert panel("andreicovici", TERMS, CALL)["exposure"][0] == pytest.approx(4 / 26)
 
 
 def test_hassan_by_hand():
     """Risk is word 7. Solar power starts at word 18, which is one too far."""
-    assert panel("hassan", TERMS, CALL)["exposure"][0] == pytest.approx((0.5 + 0.25) / 23)
+    assert panel("hassan", TERMS, CALL)["exposure"][0] == pytest.approx((0.5 + 0.25) / 26)
     nearer = CALL.replace("We see", "See")
-    assert panel("hassan", TERMS, nearer)["exposure"][0] == pytest.approx((0.5 + 0.25 + 2) / 22)
+    assert panel("hassan", TERMS, nearer)["exposure"][0] == pytest.approx((0.5 + 0.25 + 2) / 25)
 
 
 def test_flynn_and_sastry_by_hand():
@@ -62,7 +62,7 @@ def test_flynn_and_sastry_by_hand():
 
 def test_sautner_by_hand():
     terms = "[regulatory]\ncarbon tax\n[physical]\nflooding\ndrought\n[opportunity]\nsolar power"
-    row = panel("sautner", terms, CALL).iloc[0] * 23
+    row = panel("sautner", terms, CALL).iloc[0] * 26
     expected = {"exposure": 4, "risk": 1, "positive": 2, "negative": 1, "sentiment": 1}
     expected |= {"exposure_physical": 2, "risk_physical": 0, "sentiment_physical": 0}
     expected |= {"risk_regulatory": 1, "sentiment_regulatory": -1, "sentiment_opportunity": 2}
@@ -72,7 +72,7 @@ def test_sautner_by_hand():
 def test_li_by_hand():
     """The flooding is a sentence from the risk, and the drought three."""
     terms = "[acute]\nflooding\n[chronic]\ndrought\n[transition]\ncarbon tax\nsolar power"
-    row = panel("li", terms, CALL).iloc[0] * 23
+    row = panel("li", terms, CALL).iloc[0] * 26
     expected = {"exposure": 3, "exposure_acute": 1, "exposure_chronic": 0, "exposure_transition": 2}
     assert row[list(expected)].to_dict() == pytest.approx(expected)
     with pytest.raises(InputError, match=r"\[acute\]"):
@@ -87,11 +87,25 @@ def test_nothing_reaches_across_a_sentence_or_a_document():
 
 
 def test_words_are_read_as_people_write_them():
-    words = read_words(
-        [("The U.S. bank’s S&P-linked", "CO2 (don't) cost $1,000.50/tonne—risk.Next")]
+    found = words_of(
+        ["The U.S. bank’s S&P-linked NESTLÉ", "", "CO2 (don't) cost $1,000.50/tonne—risk.Next"]
     )
-    read = " ".join(words.vocabulary[at] for at in words.ids)
-    assert read == "the u.s bank s&p linked co2 don't cost 1,000.50 tonne risk next"
+    assert list(map(" ".join, found)) == [
+        "the u.s bank s&p linked nestlé",
+        "",
+        "co2 don't cost 1,000.50 tonne risk next",
+    ]
+
+
+@given(st.lists(st.text(), min_size=1, max_size=4))
+def test_a_text_is_counted_alike_alone_and_after_any_others(others):
+    count = Counter(dictionary(TERMS).terms, lambda word: TONES.get(word, 0))
+    alone, among = count([("", CALL)]), count([(text, text) for text in others] + [("", CALL)])
+    assert (
+        among.hits.tail(4).iloc[:, 1:].to_numpy().tolist()
+        == alone.hits.iloc[:, 1:].to_numpy().tolist()
+    )
+    assert set(alone.passages["passage"]) == {CALL} <= set(among.passages["passage"])
 
 
 phrases = st.lists(st.sampled_from(["aa", "bb", "cc"]), max_size=12).map(" ".join)

@@ -1,16 +1,17 @@
 """Finding a dictionary's terms, and what stands around each."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from nia.workers.exposure.words import Ints, Text, Words, read_words
+from nia.workers.exposure.words import Ints, Text, Words, batched
 
 NEAR = 10
 """Words on either side, as in Hassan et al. (2019)."""
-PASSAGES, PASSAGE_CHARACTERS = 200, 600
+PASSAGES, PASSAGE_CHARACTERS = 200, 200
 RISK = frozenset(
     """
     risk risks risky riskier riskiest risked risking uncertain uncertainty uncertainties unsure
@@ -27,7 +28,7 @@ RISK = frozenset(
 
 class Tally(NamedTuple):
     documents: pd.DataFrame
-    """Each one's `words`, and its `bigrams`: the pairs of words that adjoin in a sentence."""
+    """Each one's `words`, and its `bigrams`, which are one fewer."""
     hits: pd.DataFrame
     """For each `document` and `term`: its `count`, and any sums that `_context` names."""
     passages: pd.DataFrame
@@ -39,49 +40,72 @@ class Counter:
 
     def __init__(self, terms: Sequence[str], sign: Callable[[str], int] | None = None) -> None:
         """With `sign`, which gives a word's tone, each match's context is read too."""
-        self.sign, self.codes = sign, dict[str, int]()
+        self.sign, self.size, codes = sign, len(terms), dict[str, int]()
         children, ends = dict[int, int](), {}
         for at, term in enumerate(terms):
             node = 0
             for word in term.split():
-                edge = node << 32 | self.codes.setdefault(word, len(self.codes) + 1)
+                edge = node << 32 | codes.setdefault(word, len(codes))
                 node = children.setdefault(edge, len(children) + 1)
             ends[node] = at
+        self.known = pa.array(list(codes), pa.large_string())
+        self.roots = np.array([*(children.get(code, 0) for code in codes.values()), 0], np.int32)
         self.edges = pd.Index(list(children))  # an edge's place is its node, less one
-        self.ending = np.array([ends.get(node, -1) for node in children.values()])
+        self.ending = np.array([ends.get(node, -1) for node in range(len(children) + 1)], np.int32)
+        self.goes_on = np.isin(np.arange(len(children) + 1), self.edges.to_numpy() >> 32)
 
     def __call__(self, texts: Sequence[Text], seed: int = 0) -> Tally:
-        words = read_words(texts)
-        first, last, term = self.matches(words)
-        sentence = words.sentence[first]
-        hits = pd.DataFrame({"document": words.document[sentence], "term": term, "count": 1})
-        if self.sign:
-            hits = hits.assign(**dict(_context(words, first, last, self.sign)))
-        draws = np.random.default_rng(seed).random(len(hits))
-        drawn = np.argsort(draws)[:PASSAGES]
-        passages = hits.iloc[drawn, :2].assign(
-            draw=draws[drawn],
-            passage=pd.array([_passage(words, at) for at in first[drawn]], "str"),
+        chance, lengths, hits, drawn = np.random.default_rng(seed), [], [], list[Any]()
+        for part in batched([len(title) + len(body) for title, body in texts]):
+            words = Words(texts[part])
+            first, last, term = self.matches(words)
+            document = words.document(first)
+            keys = (document + part.start) * self.size + term
+            distinct, counts = np.unique(keys, return_counts=True)
+            found = {
+                "document": distinct // self.size,
+                "term": distinct % self.size,
+                "count": counts,
+            }
+            if self.sign:
+                own = np.searchsorted(distinct, keys)
+                for name, values in _context(words, first, last, self.sign):
+                    found[name] = np.bincount(own, values, len(distinct)).astype(int)
+            draws = chance.random(len(first))
+            at = np.argpartition(draws, min(PASSAGES, len(draws) - 1))[:PASSAGES]
+            place = words.starts[first[at]] - words.origins[document[at]]
+            drawn += zip(
+                draws[at].tolist(), document[at] + part.start, term[at], place, strict=True
+            )
+            lengths.append(np.diff(words.bounds))
+            hits.append(pd.DataFrame(found))
+        rows = [(*row, _passage(texts[row[1]], at)) for *row, at in sorted(drawn)[:PASSAGES]]
+        kinds = {"draw": "float", "document": "int", "term": "int", "passage": "str"}
+        sizes = np.concatenate(lengths)
+        return Tally(
+            pd.DataFrame({"words": sizes, "bigrams": (sizes - 1).clip(0)}),
+            pd.concat(hits, ignore_index=True),
+            pd.DataFrame(rows, columns=list(kinds)).astype(kinds),
         )
-        lengths = np.bincount(words.sentence, minlength=len(words.sentences))
-        sizes = {"words": lengths, "bigrams": (lengths - 1).clip(0)}
-        documents = {k: np.bincount(words.document, v, len(texts)) for k, v in sizes.items()}
-        summed = hits.groupby(["document", "term"], as_index=False).sum()
-        return Tally(pd.DataFrame(documents).astype(int), summed, passages)
 
     def matches(self, words: Words) -> tuple[Ints, Ints, Ints]:
-        """Each match's first and last word, and its term. None runs past its sentence."""
-        codes = words.looked_up(lambda word: self.codes.get(word, 0))
-        first = np.flatnonzero(codes)
-        last, node, found = first, np.zeros(len(first), np.int64), [(first[:0],) * 3]
-        while len(first):
-            edge = self.edges.get_indexer(pd.Index(node << 32 | codes[last]))
-            first, last, edge = (part[edge >= 0] for part in (first, last, edge))
-            term = self.ending[edge]
-            found.append((first[term >= 0], last[term >= 0], term[term >= 0]))
-            following = np.minimum(last + 1, len(codes) - 1)
-            goes_on = (following > last) & (words.sentence[following] == words.sentence[last])
-            first, last, node = first[goes_on], following[goes_on], edge[goes_on] + 1
+        """Each match's first and last word, and its term, shortest first."""
+        codes = words.among(self.known)
+        first = np.flatnonzero((nodes := self.roots[codes]) > 0)
+        node, step, found = nodes[first], 0, []
+        while True:
+            ended = np.flatnonzero((term := self.ending[node]) >= 0)
+            found.append((first[ended], first[ended] + step, term[ended]))
+            step += 1
+            if not len(alive := np.flatnonzero(self.goes_on[node] & (first < len(codes) - step))):
+                break
+            first = first[alive]
+            edges = pd.Index(node[alive].astype(np.int64) << 32 | codes[first + step])
+            node = np.asarray(self.edges.get_indexer(edges) + 1, np.int32)
+            alive = np.flatnonzero(
+                (node > 0) & (words.sentence[first] == words.sentence[first + step])
+            )
+            first, node = first[alive], node[alive]
         first, last, term = map(np.concatenate, zip(*found, strict=True))
         return first, last, term
 
@@ -89,30 +113,32 @@ class Counter:
 def _context(
     words: Words, first: Ints, last: Ints, sign: Callable[[str], int]
 ) -> Iterator[tuple[str, Ints]]:
-    sentence, count = words.sentence[first], len(words.sentences)
-    document = words.document[sentence]
+    sentence, document = words.sentence[first], words.document(first)
     risky = np.flatnonzero(words.looked_up(RISK.__contains__, bool))
     risky_sentence = words.sentence[risky]
-    own = [np.searchsorted(words.document[risky_sentence], document, s) for s in ("left", "right")]
+    own = np.searchsorted(risky, words.bounds)
 
     def is_between(places: Ints, low: Ints, high: Ints) -> Ints:
         """Whether a risk word of the match's own document is."""
-        start = np.maximum(np.searchsorted(places, low), own[0])
-        return (np.minimum(np.searchsorted(places, high, "right"), own[1]) > start).astype(int)
+        start = np.maximum(np.searchsorted(places, low), own[document])
+        return np.asarray(
+            np.minimum(np.searchsorted(places, high, "right"), own[document + 1]) > start
+        )
 
     yield "risk_in_words", is_between(risky, first - NEAR, last + NEAR)
     yield "risk_in_sentence", is_between(risky_sentence, sentence, sentence)
     yield "risk_in_neighbours", is_between(risky_sentence, sentence - 1, sentence + 1)
     signs = words.looked_up(sign, np.int8)
     for name, side in (("positive", 1), ("negative", -1)):
-        yield name, np.bincount(words.sentence[signs == side], minlength=count)[sentence]
+        yield name, np.bincount(words.sentence[signs == side], minlength=len(signs))[sentence]
 
 
-def _passage(words: Words, at: int) -> str:
-    """The word's sentence; or of a long one, the part around it."""
-    sentence = words.sentence[at]
-    text = " ".join(words.sentences[sentence].split())
-    start, stop = np.searchsorted(words.sentence, np.array([sentence, sentence + 1], np.int32))
-    middle = len(text) * int(at - start) // int(stop - start)
-    begin = min(max(middle - PASSAGE_CHARACTERS // 2, 0), max(len(text) - PASSAGE_CHARACTERS, 0))
-    return text[begin : begin + PASSAGE_CHARACTERS]
+def _passage(text: Text, at: int) -> str:
+    """The whole words on either side of that character."""
+    whole, start = "\n".join(text), max(at - PASSAGE_CHARACTERS, 0)
+    found = whole[start : at + PASSAGE_CHARACTERS].split()
+    if start:
+        found[0] = "…"
+    if at + PASSAGE_CHARACTERS < len(whole):
+        found[-1] = "…"
+    return " ".join(found)

@@ -56,13 +56,14 @@ def read_dictionary(name: str, content: bytes) -> Dictionary:
     theme, lines = "", _lines(name, content)
     if len(lines) > MOST_TERMS:
         raise InputError(f"{name} has over {MOST_TERMS:,} terms.")
-    for row, (term, weight, own_theme) in lines.items():
+    split = words_of([term for term, *_ in lines.values()])
+    for (row, (term, weight, own_theme)), words in zip(lines.items(), split, strict=True):
         if heading := _HEADING.fullmatch(term):
             theme = heading[1]
             continue
         try:
             key = "_".join(re.findall(r"[^\W_]+", (own_theme or theme).lower()))
-            themes.setdefault(key, {})[_term(term)] = _weight(weight)
+            themes.setdefault(key, {})[_term(term, words)] = _weight(weight)
         except ValueError as error:
             raise InputError(f"{name}, line {row}: {error}.") from error
     if not themes or len(themes) > MOST_THEMES:
@@ -107,10 +108,9 @@ def _rows(name: str, content: bytes) -> dict[int, tuple[str, str, str]]:
     return {row: (term, weight, theme) for row, term, weight, theme in cells if term}
 
 
-def _term(text: str) -> str:
+def _term(text: str, words: list[str]) -> str:
     if "*" in text:
         raise ValueError(f"{text[:40]!r} has a wildcard. Write out each form of the word")
-    words = [word for part in text.split() for word in words_of(part)]
     if not 0 < len(words) <= MOST_WORDS:
         raise ValueError(f"{text[:40]!r} is not a term of one to {MOST_WORDS} words")
     return " ".join(words)

@@ -9,7 +9,7 @@ from nia.contracts.errors import InputError
 from nia.contracts.exposure import Building
 from nia.workers.exposure.counting import Counter
 from nia.workers.exposure.dictionary import Dictionary, Themes
-from nia.workers.exposure.grams import all_words, grams_of, is_content
+from nia.workers.exposure.grams import grams_of, is_content
 from nia.workers.exposure.words import Text, Words
 
 FEWEST_SENTENCES, FEWEST_USES = 10, 5
@@ -40,7 +40,7 @@ def discovery(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Theme
                 f"{len(has_seed):,} sentences. {FEWEST_SENTENCES} must have one, and as many none."
             )
         # A seed's own words would tell the classifiers the answer.
-        telling = grams.words.ids[np.append(first, last)]
+        telling = grams.words.encoded[1][np.append(first, last)]
         is_fair = ~np.isin(grams.keys & 0xFFFFFFFF, telling) & ~np.isin(
             (grams.keys >> 32) - 1, telling
         )
@@ -69,7 +69,7 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
     """The terms nearest to the mean of the seeds, by word2vec (Mikolov et al., 2013)."""
     from gensim.models import Word2Vec
 
-    sentences, found = _sentences(all_words(corpus), seeds.terms), {}
+    sentences, found = _sentences(Words(corpus), seeds.terms), {}
     model = Word2Vec(
         vector_size=100, min_count=FEWEST_USES, workers=1, seed=0
     )  # one thread repeats
@@ -93,7 +93,8 @@ def _sentences(words: Words, seeds: list[str]) -> list[list[str]]:
     from gensim.models.phrases import Phrases
 
     first, last, term = Counter(seeds).matches(words)
-    tokens = np.array([word * is_content(word) for word in words.vocabulary], object)[words.ids]
+    vocabulary, ids = words.encoded
+    tokens = np.array([word * is_content(word) for word in vocabulary], object)[ids]
     for start, end, seed in zip(first, last, term, strict=True):  # the longest come last
         tokens[start : end + 1] = [seeds[seed], *[""] * (end - start)]
     split = [

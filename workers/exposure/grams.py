@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nia.workers.exposure.words import Ints, Text, Words, batched, read_words
+from nia.contracts.errors import InputError
+from nia.workers.exposure.words import Ints, Text, Words
 from nia.workers.text.stop_words import STOP_WORDS
 
 
@@ -19,11 +20,11 @@ class Grams(NamedTuple):
 
     def term(self, column: int) -> str:
         second, first = divmod(int(self.keys[column]), 1 << 32)
-        return " ".join(self.words.vocabulary[at] for at in (first, second - 1) if at >= 0)
+        return " ".join(self.words.encoded[0][at] for at in (first, second - 1) if at >= 0)
 
     def by(self, groups: Ints) -> Any:
         """A row for each group, which is given for each document."""
-        rows = groups[self.words.document]
+        rows = groups[self.words.document(np.flatnonzero(np.diff(self.words.sentence, prepend=-1)))]
         shape = (groups.max() + 1, len(rows))
         adding = sparse.csr_array(
             (np.ones(len(rows), np.int32), (rows, np.arange(len(rows)))), shape
@@ -37,28 +38,15 @@ class Grams(NamedTuple):
         return {self.term(column): float(scores[column]) for column in chosen.tolist()}
 
 
-def all_words(texts: Sequence[Text]) -> Words:
-    known: dict[str, int] = {}
-    lengths = [len(title) + len(body) for title, body in texts]
-    ids, sentence, document, count = [], [], [], 0
-    for part in batched(lengths):
-        words = read_words(texts[part], known)
-        ids.append(words.ids)
-        sentence.append(words.sentence + count)
-        document.append(words.document + part.start)
-        count += len(words.sentences)
-    joined = list(map(np.concatenate, (ids, sentence, document)))
-    return Words(list(known), joined[0], joined[1], joined[2], [])
-
-
 def is_content(word: str) -> bool:
     return len(word) > 1 and word[0].isalpha() and word not in STOP_WORDS and "'" not in word
 
 
 def grams_of(texts: Sequence[Text], length: int | None) -> Grams:
     """Terms of that many words, or of one and two. None has a number or a stop word."""
-    words = all_words(texts)
-    is_kept, ids = words.looked_up(is_content, bool), words.ids.astype(np.int64)
+    if not len((words := Words(texts)).array):
+        raise InputError("The texts have no words.")
+    is_kept, ids = words.looked_up(is_content, bool), words.encoded[1].astype(np.int64)
     single = np.flatnonzero(is_kept & (length != 2))
     paired = is_kept[:-1] & is_kept[1:] & (words.sentence[:-1] == words.sentence[1:])
     double = np.flatnonzero(paired & (length != 1))
@@ -66,4 +54,4 @@ def grams_of(texts: Sequence[Text], length: int | None) -> Grams:
     keys, columns = np.unique(found, return_inverse=True)
     rows = words.sentence[np.concatenate([single, double])]
     cells = np.ones(len(rows), np.int32), (rows, columns.astype(np.int32))
-    return Grams(words, keys, sparse.csr_array(cells, (len(words.document), len(keys))))
+    return Grams(words, keys, sparse.csr_array(cells, (words.sentence[-1] + 1, len(keys))))

@@ -20,14 +20,9 @@ def theme_of(run: Run) -> Theme:
     return Theme.model_validate(json.loads(run.text)["theme"])
 
 
-def kept(store: Store, tally: Tally, keys: "pd.Index[int]") -> list[str]:
-    frames = tally._replace(documents=tally.documents.set_axis(keys))
-    return list(map(store.artefacts.put_frame, frames))
-
-
 def tallies(run: Run, store: Store) -> Iterator[Tally]:
-    for _, parts in sorted(run.pinned("tallies").items()):
-        yield from (Tally(*map(store.artefacts.get_frame, keys)) for keys in parts)
+    for _, keys in sorted(run.pinned("tallies").items()):
+        yield Tally(*map(store.artefacts.get_frame, keys))
 
 
 def told_of(run: Run) -> funnel.Query:

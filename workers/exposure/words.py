@@ -1,10 +1,9 @@
-"""Texts as one array of words, each in its sentence. None is left out as a stop word."""
+"""Texts as one array of words. They are cut as bytes, so that Python never sees one."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,65 +15,100 @@ from nia.workers.text.sentences import sentences
 Text = tuple[str, str]
 """A title, which may be empty, and a body."""
 Ints = NDArray[Any]
-CHARACTERS_AT_ONCE = 8_000_000
-"""Each batch looks its words up afresh, so larger ones are quicker, and take more memory."""
-_POSSESSIVE = re.compile(r"'s\b")
-_WORD = re.compile(r"[^\W_]+(?:(?:[&']|(?<=\d)[.,](?=\d)|(?<=\b\w)\.(?=\w\b))[^\W_]+)*")
+CHARACTERS_AT_ONCE = 2_000_000
+"""Small batches stay in the processor's cache."""
+_SPACE, _MARGIN = 32, "   "
+_PLAIN = bytes(
+    ord(chr(byte).lower())
+    if byte < 128 and (chr(byte).isalnum() or chr(byte) in "&'.,")
+    else _SPACE
+    for byte in range(128)
+) + bytes(range(128, 256))
+_FOREIGN = re.compile(r"[^\x00-\x7f]")
 
 
-@lru_cache(maxsize=1 << 17)
-def words_of(written: str) -> list[str]:
-    """A hyphen parts words. S&P, U.S., don't and 1,000.5 are one each; bank's is bank."""
-    if (text := written.lower()).isalpha():
-        return [text]
-    return _WORD.findall(_POSSESSIVE.sub("", text.replace("’", "'")))
+class Words:
+    """In lower case. A hyphen parts words. S&P, U.S. and 1,000.5 are one each; bank's is bank."""
+
+    def __init__(self, texts: Sequence[Text]) -> None:
+        self.texts = texts
+        wholes = [f"{title}\n{body}" for title, body in texts]
+        plain = (t if t.isascii() else _FOREIGN.sub(lambda c: _plain(c[0]), t) for t in wholes)
+        content = bytearray(_MARGIN.join(["", *plain, ""]), "utf-8").translate(_PLAIN)
+        _part_at_marks(codes := np.frombuffer(content, np.uint8))
+        is_word = codes > _SPACE
+        starts, ends = (np.flatnonzero(is_word[1:] != is_word[:-1]) + 1).reshape(-1, 2).T
+        offsets = np.append(0, np.cumsum(ends - starts))
+        buffers = pa.py_buffer(offsets), pa.py_buffer(content.translate(None, b" "))
+        self.array = pa.LargeStringArray.from_buffers(len(starts), *buffers)
+        if not content.isascii():  # from bytes to characters
+            starts = starts - np.searchsorted(np.flatnonzero(codes >> 6 == 2), starts)
+        self.starts: Ints = np.ascontiguousarray(starts)
+        self.origins = np.cumsum([0, *map(len, wholes)]) + len(_MARGIN) * np.arange(
+            1, len(texts) + 2
+        )
+        self.bounds = np.searchsorted(self.starts, self.origins)
+        """Each text's first word, and then the number of words."""
+
+    def document(self, places: Ints) -> Ints:
+        return np.searchsorted(self.bounds, places, "right") - 1
+
+    @cached_property
+    def sentence(self) -> Ints:
+        """A number for each word's. It rises by one, through all the texts."""
+        starts = [
+            origin + start
+            for origin, text in zip(self.origins.tolist(), self.texts, strict=False)
+            for start, _ in sentences(*text)
+        ]
+        is_first = np.zeros(len(self.array) + 1, np.int32)
+        is_first[np.searchsorted(self.starts, starts)] = 1
+        return np.cumsum(is_first[:-1], dtype=np.int32) - 1
+
+    @cached_property
+    def encoded(self) -> tuple[list[str], Ints]:
+        """The vocabulary, and each word's place in it."""
+        found = self.array.dictionary_encode()
+        return found.dictionary.to_pylist(), found.indices.to_numpy()
+
+    def looked_up(self, value: Callable[[str], int], kind: type) -> Ints:
+        """For each word. `value` is asked once for each distinct one."""
+        vocabulary, ids = self.encoded
+        return np.fromiter(map(value, vocabulary), kind, len(vocabulary))[ids]
+
+    def among(self, known: Any) -> Ints:
+        """Each word's place in that Arrow array, or -1."""
+        return np.asarray(pc.index_in(self.array, known).fill_null(-1).to_numpy())
 
 
-class Words(NamedTuple):
-    vocabulary: list[str]
-    ids: Ints
-    """Each word in turn, by its place in the vocabulary."""
-    sentence: Ints
-    """Of each word."""
-    document: Ints
-    """Of each sentence."""
-    sentences: list[str]
-
-    def looked_up(self, value: Callable[[str], int], kind: type = np.int32) -> Ints:
-        """For each word in turn. `value` is asked once for each distinct one."""
-        return np.fromiter(map(value, self.vocabulary), kind, len(self.vocabulary))[self.ids]
+def words_of(texts: Sequence[str]) -> list[list[str]]:
+    words = Words([("", text) for text in texts])
+    found: list[list[str]] = pa.LargeListArray.from_arrays(words.bounds, words.array).to_pylist()
+    return found
 
 
-def read_words(texts: Iterable[Text], known: dict[str, int] | None = None) -> Words:
-    """With `known`, batches share one vocabulary, which grows."""
-    parts, counts, known = [], [], {} if known is None else known
-    for title, body in texts:
-        whole = f"{title}\n{body}"
-        parts += (own := [whole[start:end] for start, end in sentences(title, body) if end > start])
-        counts.append(len(own))
-    split = pc.utf8_split_whitespace(pa.array(parts, pa.large_string()))
-    encoded = split.flatten().dictionary_encode()
-    found = list(map(words_of, encoded.dictionary.to_pylist()))
-    flat = np.array([known.setdefault(word, len(known)) for word in chain(*found)], np.int32)
-    sizes, written = np.fromiter(map(len, found), np.int32), encoded.indices.to_numpy()
-    # What stands between two spaces may be no word, or several.
-    each = sizes[written]
-    ends = np.cumsum(each, dtype=np.int32)
-    shift = np.repeat(np.cumsum(sizes, dtype=np.int32)[written] - ends, each)
-    lengths = np.diff(np.append(np.int32(0), ends)[split.offsets.to_numpy()])
-    return Words(
-        list(known),
-        flat[shift + np.arange(len(shift), dtype=np.int32)],
-        np.repeat(np.arange(len(parts), dtype=np.int32), lengths),
-        np.repeat(np.arange(len(counts)), counts),
-        parts,
-    )
+@cache
+def _plain(character: str) -> str:
+    return "'" if character == "’" else character.lower()[0] if character.isalnum() else " "
 
 
-def batched(lengths: Sequence[int]) -> Iterator[slice]:
-    """Runs of texts of these lengths, each of about `CHARACTERS_AT_ONCE`."""
+def _part_at_marks(codes: Ints) -> None:
+    """Blank each & ' . and , that is not inside a word, and each possessive."""
+    at = np.flatnonzero(codes - np.uint8(ord("&")) <= ord(".") - ord("&"))
+    earlier, before, mark, after, later = (codes[at + step] for step in range(-2, 3))
+    zero, nine = ord("0"), ord("9")
+    is_inside = (before >= zero) & (after >= zero)
+    is_number = is_inside & (before <= nine) & (after <= nine)
+    is_initial = (mark == ord(".")) & (earlier < zero) & (later < zero)
+    is_possessive = is_inside & (mark == ord("'")) & (after == ord("s")) & (later < zero)
+    joins = is_inside & ((mark <= ord("'")) | is_number | is_initial) & ~is_possessive
+    codes[at[~joins]] = codes[at[is_possessive] + 1] = _SPACE
+
+
+def batched(lengths: Sequence[int], most: int = CHARACTERS_AT_ONCE) -> Iterator[slice]:
+    """Runs of texts of these lengths, each of about `most` characters."""
     start = size = 0
     for at, length in enumerate(lengths, 1):
-        if (size := size + length) >= CHARACTERS_AT_ONCE or at == len(lengths):
+        if (size := size + length) >= most or at == len(lengths):
             yield slice(start, at)
             start, size = at, 0

@@ -37,10 +37,8 @@ class Network(nn.Module):
 
 
 def lstm(samples: pd.DataFrame) -> Fit:
-    texts = [
-        [word for part in text.split()[:WORDS] for word in words_of(part)][:WORDS]
-        for text in samples["titles"] + " " + samples["openings"]
-    ]
+    told = samples["titles"] + " " + samples["openings"].str[: 20 * WORDS]
+    texts = [words[:WORDS] for words in words_of(told.tolist())]
 
     def fit(known: Rows, went_up: NDArray[np.bool], asked: Rows) -> NDArray[Any]:
         cut, device = len(known) * 4 // 5, best_device()

@@ -23,8 +23,8 @@ from nia.workers.exposure.scoring import scorer_for
 from nia.workers.exposure.words import batched
 from nia.workers.text.sentences import story
 
-VERSION = 1
-ARTICLES_A_BATCH = 3000
+VERSION = 2
+ARTICLES_A_BATCH, CHARACTERS_A_PART = 3000, 16_000_000
 
 
 @handles(CheckTheme)
@@ -68,7 +68,9 @@ def read_documents(job: ReadDocuments, store: Store) -> Outcome:
         found.index + (job.position << 32)
     )
     texts = found[["title", "body"]]
-    parts = batched((texts["title"].str.len() + texts["body"].str.len()).tolist())
+    parts = batched(
+        (texts["title"].str.len() + texts["body"].str.len()).tolist(), CHARACTERS_A_PART
+    )
     pins = {
         f"documents.{job.position}": put(
             found.drop(columns=texts.columns).reset_index(names="document")
@@ -111,10 +113,8 @@ def _key(theme: Theme, texts: object) -> str:
     )
 
 
-def _counted(store: Store, theme: Theme, texts: pd.DataFrame) -> list[list[str]]:
-    count = scorer_for(theme, store.artefacts).counter
+def _counted(store: Store, theme: Theme, texts: pd.DataFrame) -> list[str]:
+    """The keys of a tally's frames. Its documents are indexed as `texts` are."""
     pairs = list(zip(texts["title"].tolist(), texts["body"].tolist(), strict=True))
-    return [
-        stored.kept(store, count(pairs[part], seed=texts.index[part.start]), texts.index[part])
-        for part in batched([len(title) + len(body) for title, body in pairs])
-    ]
+    documents, *rest = scorer_for(theme, store.artefacts).counter(pairs, seed=texts.index[0])
+    return list(map(store.artefacts.put_frame, (documents.set_axis(texts.index), *rest)))

@@ -26,8 +26,8 @@ MOST_CHARACTERS = 100_000_000
 def build_dictionary(job: BuildDictionary, store: Store) -> Outcome:
     how = DictionaryRequest.model_validate_json(store.run(job.run).text)
     texts, less = ([_library(store, file) for file in files] for files in (how.texts, how.less))
-    if sum(library["body"].str.len().sum() for library in (*texts, *less)) > 2 * MOST_CHARACTERS:
-        raise InputError(f"The texts have over {2 * MOST_CHARACTERS:,} characters. Give fewer.")
+    if sum(library["body"].str.len().sum() for library in (*texts, *less)) > MOST_CHARACTERS:
+        raise InputError(f"The texts have over {MOST_CHARACTERS:,} characters. Give fewer.")
     corpus = _corpus(store, how)
     if how.seeds:
         seeds = read_dictionary(how.seeds.name, store.artefacts.get(how.seeds.key))
