@@ -1,5 +1,6 @@
 """Exposure, on the Reuters years. `python exposure.py [speed] [themes]`"""
 
+import re
 import sys
 import tempfile
 import time
@@ -16,6 +17,12 @@ from nia.workers.exposure.counting import Counter
 from nia.workers.exposure.dictionary import read_dictionary
 from nia.workers.exposure.tasks.counts import CHARACTERS_A_PART
 from nia.workers.exposure.words import batched
+
+SEEDS = "climate change,global warming,greenhouse gas,carbon emissions,renewable energy".split(",")
+ON_CLIMATE = re.compile(
+    "climate|warming|greenhouse|carbon|dioxide|renewable|clean|efficiency|alternative"
+)
+"""A model's review of the terms that discovery finds."""
 
 
 def count(counter, texts):
@@ -59,17 +66,22 @@ def speed(folder):
 
 def themes(folder):
     with Site(folder) as site:
-        for name in ("credit-crisis", "climate"):
+        (folder / "seeds.txt").write_text("\n".join(SEEDS))
+        given = "--seeds", "seeds.txt", "--corpus", DATA / "news/reuters_2009.parquet"
+        site.nia("exposure", "build", "discovery", *given, "--out", "found.txt")
+        found = (folder / "found.txt").read_text().splitlines()
+        (folder / "reviewed.txt").write_text("\n".join(filter(ON_CLIMATE.search, found)))
+        for name in ("credit-crisis", "climate", "found.txt", "reviewed.txt"):
             (folder / "study.toml").write_text(f"""
                 news.files = "{DATA}/news/*.parquet"
                 entities.companies = "{DATA}/companies/sp500_2013.csv"
                 exposure.dictionary = "{name}"
             """)
             start = time.monotonic()
-            print(site.nia("exposure", "news", "study.toml", "--out", name), end="")
+            print(site.nia("exposure", "news", "study.toml", "--out", "out"), end="")
             print(f"{time.monotonic() - start:.1f} s")
-            sectors = pd.read_csv(folder / name / "sectors.csv", index_col="sector")["exposure"]
-            series = pd.read_csv(folder / name / "series.csv", index_col=["sector", "period"])
+            sectors = pd.read_csv(folder / "out" / "sectors.csv", index_col="sector")["exposure"]
+            series = pd.read_csv(folder / "out" / "series.csv", index_col=["sector", "period"])
             for ranked in (sectors, series["exposure"]):
                 print((ranked.nlargest(4) * 10_000).round(1).to_dict())
 

@@ -46,7 +46,14 @@ class Exposure(Measuring):
 class Building(Contract):
     way: Way
     top: int = Field(default=200, ge=1, le=1_000_000, description="Terms, for each theme or text.")
-    words: int | None = Field(default=None, ge=1, le=2, description="In a term. Default: both.")
+    words: int | None = Field(
+        default=None, ge=1, le=2, description="In a term. Default: by the way."
+    )
+
+    @property
+    def length(self) -> int | None:
+        """None is both. The usual ones are their papers'."""
+        return self.words or {"shared": 1, "difference": 2, "discovery": 2}.get(self.way)
 
 
 def check_building(way: str, texts: int, less: int, has_corpus: bool, has_seeds: bool) -> None:

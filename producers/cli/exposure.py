@@ -96,7 +96,9 @@ def build(
     corpus: Annotated[list[str] | None, _file("Documents like those to be scored.")] = None,
     collection: Annotated[str | None, typer.Option(metavar="NAME", help="As the corpus.")] = None,
     top: Annotated[int, typer.Option(help="Terms to take, for each theme or text.")] = 200,
-    words: Annotated[int | None, typer.Option(help="1 or 2, in a term. Default: both.")] = None,
+    words: Annotated[
+        int | None, typer.Option(help="1 or 2, in a term. Default: by the way.")
+    ] = None,
 ) -> None:
     """Build a dictionary, as a plain file to review and edit."""
     from nia.producers import exposure, terminal

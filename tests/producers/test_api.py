@@ -135,12 +135,43 @@ def test_texts_are_scored_and_prices_read(site, generated):
     assert [row["price"] for row in prices] == wanted["2022-01-03":"2022-01-07"].tolist()
 
 
+def test_an_upload_keeps_its_zone_and_a_new_zone_corrects_its_articles(site):
+    file = {"file": ("zoned.csv", b"published,title\n2024-03-05 18:00,Acme opens a plant\n")}
+    for zone, time in (("Asia/Tokyo", "09:00"), ("Europe/London", "18:00")):
+        site.http.post("/v1/uploads", files=file, data={"kind": "news", "timezone": zone})
+        done(site, "/v1/collections/zoned/imports", {"files": "zoned.csv"})
+        found = every(site, "/v1/collections/zoned/articles")
+        assert [article["published"] for article in found] == [f"2024-03-05T{time}:00Z"]
+
+
+def test_a_collections_topic_ids_never_pass_to_another_model(site):
+    study = STUDY | {"topics": {"ids": [3]}, "point_in_time": True}
+    assert "in place of ids" in site.http.post("/v1/studies", json=study).json()["detail"]
+
+
+def test_a_dictionary_is_built_edited_and_measured_and_a_prediction_made(site):
+    site.http.put("/v1/dictionaries/seeds", json={"text": "recall"}).raise_for_status()
+    asked = {"way": "discovery", "seeds": "seeds.txt", "collection": "recalls"}
+    built = done(site, "/v1/dictionary-builds", asked)
+    text = site.http.get(f"/v1/jobs/{built['id']}/files/dictionary.txt").text
+    site.http.put("/v1/dictionaries/mine", json={"text": f"{text}defect"})
+    job = done(site, "/v1/news-exposures", STUDY | {"exposure": {"dictionary": "mine.txt"}})
+    terms = {
+        row["term"]: row["documents"] for row in every(site, f"/v1/jobs/{job['id']}/tables/terms")
+    }
+    assert terms["recall"] > 50 < terms["defect"]
+    job = done(site, "/v1/predictions", STUDY | {"topics": None, "predict": {"models": "tfidf"}})
+    models = get(site, f"/v1/predictions/{job['id']}")["summary"]["models"]
+    assert models[0]["n"] == len(every(site, f"/v1/jobs/{job['id']}/tables/predictions"))
+
+
 def test_a_caller_names_no_file_url_or_model_of_the_server(site, generated):
     for section, key, name in (
         ("entities", "companies", str(generated / "companies.csv")),
         ("market", "prices", "../*/prices.csv"),
         ("market", "prices", f"{site.http.base_url}/static/app.css"),
         ("impact", "exclude_dates", str(generated / "news.csv")),
+        ("exposure", "dictionary", str(generated / "news.csv")),
         ("sentiment", "model", "other/model"),
         ("sentiment", "model", str(generated)),
         ("topics", "encoder", "other/model"),

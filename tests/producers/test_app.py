@@ -151,6 +151,12 @@ def test_the_whole_path_from_an_upload_to_the_article_behind_the_result(page, ge
     press(page, "Compare with before")
     expect(page.locator("h2:text('What differs') + table")).to_contain_text("exclude_events")
     assert page.locator("polyline").count() == 2
+    page.go_back()
+    press(page, "Change and run again")
+    page.get_by_label("impact.exclude_events").uncheck()
+    press(page, "Run the study")
+    expect(page.locator(".figures")).to_be_visible()
+    assert events_counted(page) == promised
 
 
 @pytest.fixture
@@ -171,10 +177,28 @@ def test_a_scans_row_opens_as_a_study(page, demo):
     expect(page.locator(".figures dd").first).to_have_text(mean)
 
 
+def test_a_theme_is_written_and_measured_and_the_next_day_predicted(page, demo):
+    press(page, "Change and run again")
+    page.get_by_text("Prediction", exact=True).click()
+    page.get_by_label("Test from").fill("2024-01-01")
+    for name in ("Bi-LSTM", "Contextual"):
+        page.get_by_label(name).uncheck()
+    press(page, "Predict the next day")
+    expect(page.locator("h2:text('Did it beat chance?') + div tr")).to_have_count(3)
+    page.goto("/themes/dictionary")
+    page.get_by_label("Terms").fill("defect\nfaulty")
+    page.get_by_label("Save as").fill("faults")
+    press(page, "Save")
+    press(page, "Measure exposure with it")
+    page.locator("[name=source]").select_option("collection:nia-demo")
+    press(page, "Measure exposure")
+    expect(page.locator("h1")).to_contain_text("Exposure to faults peaks")
+
+
 def test_topics_merge_and_the_history_undoes_it(page, demo):
     page.goto("/collections/nia-demo/topics")
     expect(page.locator(".map")).to_be_visible()
-    sizes = page.locator("#chosen td.number")
+    sizes = page.locator("#chosen td:last-child")
     first, second = map(int, sizes.all_inner_texts()[:2])
     press(page, "Merge them")
     expect(page.get_by_role("alert")).to_contain_text("Tick two topics")
@@ -233,7 +257,15 @@ def test_no_page_is_wider_than_a_phone_and_each_control_has_a_name(page, demo):
     own = "/collections/nia-demo"
     for address in (
         *("/", "/files", "/files/demo/news.csv", own, f"{own}/topics", f"{own}/live", "/studies"),
-        *("/studies/new", demo, f"{demo}/events", f"{demo}/events/3", "/operations", "/docs"),
+        *(
+            "/themes",
+            "/studies/new",
+            demo,
+            f"{demo}/events",
+            f"{demo}/events/3",
+            "/operations",
+            "/docs",
+        ),
     ):
         assert page.goto(address).ok
         if address.endswith("topics"):

@@ -24,7 +24,7 @@ def tfidf(texts: Sequence[Text], classes: Sequence[str], how: Building) -> Theme
             f"The texts have {len(names)} classes, and need 2 to 100: give a column `class`, "
             "or a file for each."
         )
-    grams = grams_of(texts, how.words)
+    grams = grams_of(texts, how.length)
     counts = grams.by(groups + 1)[1:]
     idf = np.log(len(names) / _holders(counts).clip(1))
     return {name: grams.best(_shares(counts, at) * idf, how.top) for at, name in enumerate(names)}
@@ -52,7 +52,7 @@ def _counted(
 ) -> tuple[Grams, Any, Ints]:
     """A row of counts for each library; and how many of the corpus's documents have each term."""
     groups = np.arange(len(libraries)).repeat(list(map(len, libraries)))
-    grams = grams_of([text for texts in (*libraries, corpus) for text in texts], how.words)
+    grams = grams_of([text for texts in (*libraries, corpus) for text in texts], how.length)
     counts = grams.by(np.append(groups, len(libraries) + np.arange(len(corpus))))
     return grams, counts[: len(libraries)], _holders(counts[len(libraries) :])
 

@@ -13,47 +13,41 @@ from nia.workers.exposure.grams import grams_of, is_content
 from nia.workers.exposure.words import Text, Words
 
 FEWEST_SENTENCES, FEWEST_USES = 10, 5
-OTHERS_EACH = 10
-"""Sentences with no seed that the classifiers learn from, for each that has one."""
-LIKELY = 0.8
-"""The chance from which a sentence is taken to be of the theme, as in Sautner et al. (2023)."""
+OTHERS_EACH = 200
+"""Sentences with no seed that the classifier learns from, for each that has one."""
+LIKE_EACH = 2
+"""Those that are then taken to be of the theme. More finds more terms, and drifts further."""
 
 
 def discovery(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Themes:
     """King, Lam and Roberts (2017): learn what sentences with a seed are like, find the like of
     them that have none, and rank terms by how well they set those apart from the rest."""
     from sklearn.linear_model import LogisticRegression
-    from sklearn.naive_bayes import MultinomialNB
 
     grams, chance, found = grams_of(corpus, None), np.random.default_rng(0), {}
     columns = np.flatnonzero(
         np.bincount(grams.counts.indices, minlength=len(grams.keys)) >= FEWEST_USES
     )
     grams = grams._replace(keys=grams.keys[columns], counts=(grams.counts[:, columns] > 0) * 1.0)
-    is_wanted = (1 + (grams.keys >> 32 > 0) == how.words) | (how.words is None)
+    is_wanted = 1 + (grams.keys >> 32 > 0) == how.length
     for theme, own in seeds.themes.items():
-        first, last, _ = Counter(list(own)).matches(grams.words)
+        first, *_ = Counter(list(own)).matches(grams.words)
         has_seed = np.bincount(grams.words.sentence[first], minlength=grams.counts.shape[0]) > 0
         if not FEWEST_SENTENCES <= has_seed.sum() <= len(has_seed) - FEWEST_SENTENCES:
             raise InputError(
                 f"The seeds of {theme or seeds.name} are in {has_seed.sum():,} of the corpus's "
                 f"{len(has_seed):,} sentences. {FEWEST_SENTENCES} must have one, and as many none."
             )
-        # A seed's own words would tell the classifiers the answer.
-        telling = grams.words.encoded[1][np.append(first, last)]
-        is_fair = ~np.isin(grams.keys & 0xFFFFFFFF, telling) & ~np.isin(
-            (grams.keys >> 32) - 1, telling
+        others = np.flatnonzero(~has_seed)
+        rows = np.append(
+            np.flatnonzero(has_seed), chance.permutation(others)[: OTHERS_EACH * has_seed.sum()]
         )
-        features, others = grams.counts[:, np.flatnonzero(is_fair)], np.flatnonzero(~has_seed)
-        drawn = chance.permutation(others)[: OTHERS_EACH * has_seed.sum()]
-        rows = np.append(np.flatnonzero(has_seed), drawn)
+        # A seed would tell the classifier the answer, and no other sentence has one.
+        features = grams.counts[:, np.flatnonzero(~has_seed @ grams.counts)]
+        model = LogisticRegression(C=0.1, max_iter=300).fit(features[rows], has_seed[rows])
+        likeliest = np.argsort(-model.decision_function(features[others]), kind="stable")
         is_like = np.zeros(len(has_seed), bool)
-        for model in (
-            MultinomialNB(),
-            LogisticRegression(C=0.3, class_weight="balanced", max_iter=300),
-        ):
-            chances = model.fit(features[rows], has_seed[rows]).predict_proba(features[others])
-            is_like[others] += chances[:, 1] > LIKELY
+        is_like[others[likeliest[: min(LIKE_EACH * has_seed.sum(), len(others) // 4)]]] = True
         inside, outside = is_like @ grams.counts, (~is_like & ~has_seed) @ grams.counts
         like, unlike = is_like.sum(), len(others) - is_like.sum()
         # The likelihood that the two sets use the term at different rates, less that of one rate.
@@ -71,7 +65,7 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
 
     sentences, found = _sentences(Words(corpus), seeds.terms), {}
     model = Word2Vec(
-        vector_size=100, min_count=FEWEST_USES, workers=1, seed=0
+        sg=1, sample=1e-4, min_count=FEWEST_USES, workers=1, seed=0
     )  # one thread repeats
     model.build_vocab(sentences)
     for theme, own in seeds.themes.items():
@@ -79,11 +73,11 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
             raise InputError(
                 f"No seed of {theme or seeds.name} is in the corpus {FEWEST_USES} times."
             )
-    epochs = int(np.clip(3e7 // model.corpus_total_words, 5, 50))
+    epochs = int(np.clip(1e7 // model.corpus_total_words, 3, 50))
     model.train(sentences, total_examples=model.corpus_count, epochs=epochs)
     for theme, own in seeds.themes.items():
         near = model.wv.most_similar([term for term in own if term in model.wv], topn=len(model.wv))
-        terms = [term for term, _ in near if how.words in (None, term.count(" ") + 1)]
+        terms = [term for term, _ in near if how.length in (None, term.count(" ") + 1)]
         found[theme] = dict.fromkeys([*own, *terms[: how.top]], 1)
     return found
 
