@@ -13,10 +13,10 @@ from rig.site import Site
 from sklearn.feature_extraction.text import CountVectorizer
 
 from nia.infra.dictionaries import BUILT_IN
-from nia.workers.exposure.counting import Counter
+from nia.workers.exposure.counting import TermCounter
 from nia.workers.exposure.dictionary import read_dictionary
 from nia.workers.exposure.tasks.counts import CHARACTERS_A_PART
-from nia.workers.exposure.words import batched
+from nia.workers.text.words import batched
 
 SEEDS = "climate change,global warming,greenhouse gas,carbon emissions,renewable energy".split(",")
 ON_CLIMATE = re.compile(
@@ -51,7 +51,7 @@ def speed(folder):
         sizes = [term.count(" ") + 1 for term in terms]
         peer = CountVectorizer(vocabulary=terms, ngram_range=(min(sizes), max(sizes)))
         theirs, expected = best_of_three(lambda peer=peer: peer.transform(texts).sum())
-        ours, found = best_of_three(lambda terms=terms: count(Counter(terms), texts))
+        ours, found = best_of_three(lambda terms=terms: count(TermCounter(terms), texts))
         print(
             f"{name:<15}{ours:.2f} s against {theirs:.2f}: {theirs / ours:.1f} times; "
             f"{found:,} and {expected:,} matches"
@@ -59,7 +59,7 @@ def speed(folder):
     for years in ([2012], range(2008, 2013)):
         texts = [body for year in years for body in news(year)["body"]]
         tracemalloc.start()
-        count(Counter(climate), texts)
+        count(TermCounter(climate), texts)
         print(f"{len(texts):,} articles: {tracemalloc.get_traced_memory()[1] >> 20} MB at most")
         tracemalloc.stop()
 

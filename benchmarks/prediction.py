@@ -2,7 +2,6 @@
 
 import time
 from datetime import date
-from importlib import import_module
 
 import numpy as np
 from reuters import BUILD, DATA
@@ -40,8 +39,8 @@ if __name__ == "__main__":
         store.artefacts.get_frame(key).dropna(subset="next_return"),
         np.random.default_rng(0),
     )
-    for name, (module, _) in MODELS.items():
-        fit, areas = getattr(import_module(f"nia.workers.prediction.{module}"), name)(samples), []
+    for name, (model, _) in MODELS.items():
+        fit, areas = model(samples), []
         for _ in range(20):
             shuffled = samples.assign(next_return=chance.permutation(samples["next_return"]))
             found = walk_forward(shuffled, fit, date(2011, 1, 1), "never")

@@ -318,6 +318,11 @@ class Profile(Contract):
 
 
 class Study(Profile):
+    def named(self, otherwise: str) -> Self:
+        return (
+            self if "name" in self.model_fields_set else self.model_copy(update={"name": otherwise})
+        )
+
     @model_validator(mode="after")
     def _one_source_of_events(self) -> Self:
         if not (self.news or self.events):

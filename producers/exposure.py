@@ -14,7 +14,7 @@ from nia.infra import collection
 from nia.producers.client import outputs_of, request_for, session
 from nia.producers.outputs import check_table, prepare, write_all
 from nia.producers.study_file import checked, read_study
-from nia.producers.uploads import Files, Folder
+from nia.producers.uploads import Files, Folder, content_of
 
 if TYPE_CHECKING:
     from nia.infra.database import Database
@@ -47,6 +47,7 @@ def classify(
 def of_news(path: Path, out: Path, watch: "Watcher | None" = None) -> Finding:
     """Write the panel of a study file's news, and its report."""
     study = for_panel(read_study(path))
+    _check_audit(out)
     with session() as work:
         request = request_for(study, path, None, work.store).model_copy(
             update={"purpose": "exposure"}
@@ -61,6 +62,8 @@ def of_news(path: Path, out: Path, watch: "Watcher | None" = None) -> Finding:
 
 def build(out: Path, watch: "Watcher | None" = None, **given: Any) -> str:
     """Write a dictionary, and say how large it is. `given` is as for `dictionary_request`."""
+    if out.suffix.lower() != ".txt":
+        raise InputError(f"{out}: a dictionary's name must end in .txt.")
     prepare([out], [])
     if out.exists():
         raise InputError(
@@ -77,6 +80,7 @@ def build(out: Path, watch: "Watcher | None" = None, **given: Any) -> str:
 
 def for_panel(study: Study) -> Study:
     """Without the sections that only events need."""
+    study = study.named("Exposure in the news")
     if not (study.news and study.exposure and study.exposure.dictionary):
         raise InputError("A panel of news needs [news], and [exposure] with a dictionary.")
     return study.model_copy(
@@ -111,6 +115,10 @@ def _run(
     classify: bool,
 ) -> tuple[dict[str, bytes], str]:
     check_table(out)
+    if report:
+        _check_audit(report)
+        if out.resolve() in [(report / f"{name}.csv").resolve() for name in REPORTED[1:]]:
+            raise InputError(f"The report has its own {out.name}. Choose another --out.")
     wanted = checked(Exposure, {key: str(value) for key, value in settings.items() if value})
     with session() as work:
         files = Folder(Path(), work.store.artefacts)
@@ -128,3 +136,12 @@ def _run(
         made = outputs_of(run, work.store, report)
     write_all({out.name: made[request.out]}, out.parent)
     return made, pins["outcome"]
+
+
+def _check_audit(folder: Path) -> None:
+    if (path := folder / "audit.csv").is_file():
+        from nia.infra.tables.reader import Layout, read_table
+
+        table = read_table(str(path), content_of(path), Layout({"on_theme": (), "passage": ()}, []))
+        if (table.text("on_theme") != "").any():
+            raise InputError(f"{path} has your marks. Move it, or choose another folder.")

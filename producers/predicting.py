@@ -11,7 +11,7 @@ def walking_forward(study: Study) -> Study:
     """Point in time, with the topics and the tone that the model `signals` reads."""
     if not study.news:
         raise InputError("A prediction needs [news], which its models read.")
-    sections, first = dict(study), study.predict.test_from
+    sections, first = dict(study.named("Next-day prediction")), study.predict.test_from
     sections["point_in_time"] = first - timedelta(1) if first else study.point_in_time or True
     if "signals" in study.predict.models:
         sections["topics"] = study.topics or {"view": "kinds"}

@@ -92,6 +92,10 @@ def get_dictionary(desk: Desk, name: str) -> DictionaryText:
 def save_dictionary(desk: Desk, name: str, wanted: DictionaryText) -> File:
     """Store it as an upload, whose preview checks it. A name with no ending gets `.txt`."""
     name += ".txt" * ("." not in name)
+    if any(
+        f.name == name and f.kind != "dictionary" for f in uploads.list_uploads(desk, ALL).items
+    ):
+        raise InputError(f"{name} is another kind of upload. Choose another name.")
     return uploads.keep(desk, name, wanted.text.encode(errors="replace"), "dictionary")
 
 

@@ -14,6 +14,7 @@ NA;15/01/2020;No news today.
 NA;30/06/2020;Climate-change, drought.
 0700;30/06/2020;Games sell well.
 0700;someday;Drought.
+na;15/01/2020;No news today.
 """
 STUDY = """
 news.files = "news.csv"
@@ -54,11 +55,14 @@ def test_score_writes_matches_over_words_by_firm_and_quarter(folder):
         ["NA", "2020Q1", pytest.approx(1 / 11)],
         ["NA", "2020Q2", pytest.approx(2 / 3)],
     ]
-    assert read("report/set_aside.csv")["row"].tolist() == [6]
+    assert read("report/set_aside.csv")["row"].tolist() == [6, 7]
     assert (
         "Climate change is a risk. We sell paint." in read("report/audit.csv")["passage"].tolist()
     )
     assert "ranks 1.00" in (folder / "report/report.html").read_text()
+    read("report/audit.csv").assign(on_theme="yes").to_csv("report/audit.csv")
+    again = "score", "calls.csv", "--dictionary", "terms.txt", "--out", "panel.csv", *more
+    assert "has your marks" in command.nia("exposure", *again).stderr
 
 
 def test_a_built_dictionary_classifies_what_it_has_not_seen(folder):
@@ -135,6 +139,17 @@ def test_news_that_comes_a_day_early_is_found_and_news_of_the_day_is_not(folder)
     before, after = prices.shift().loc[row["date"] :, row["ticker"]][:2]
     assert row["went_up"] == (after > before)
     assert "Did it beat chance?" in (folder / "out/report.html").read_text()
+
+
+def test_a_fall_across_a_halt_reaches_the_backtest(folder):
+    before = predicted(folder, ', models = "tfidf"').models["value"].iloc[-1]
+    prices = pd.read_csv("prices.csv", index_col="date")
+    prices.loc["2024-03-04":, "BEXM"] *= 0.1
+    prices.loc["2024-03-01", "BEXM"] = None
+    prices.to_csv("prices.csv")
+    after = predicted(folder, ', models = "tfidf"')
+    assert after.models["value"].iloc[-1] / before == pytest.approx(1 - 0.9 / 30, abs=0.005)
+    assert "BEXM moves -90%" in after.summary.notes[0]
 
 
 def test_later_news_and_prices_change_no_earlier_prediction(folder):

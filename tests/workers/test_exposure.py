@@ -14,10 +14,10 @@ from nia.contracts.errors import InputError
 from nia.contracts.exposure import Building
 from nia.infra.dictionaries import BUILT_IN
 from nia.workers.exposure import from_libraries, from_seeds, measures
-from nia.workers.exposure.counting import Counter
+from nia.workers.exposure.counting import TermCounter
 from nia.workers.exposure.dictionary import read_dictionary, written
 from nia.workers.exposure.panel import pooled, scored
-from nia.workers.exposure.words import words_of
+from nia.workers.text.words import words_of
 
 TONES = {"good": 1, "strong": 1, "bad": -1}
 # Sentences of 7, 3, 12 and 5 words: 27 words, and 26 bigrams.
@@ -34,7 +34,9 @@ def dictionary(text, name="terms.txt"):
 def panel(measure, terms, *texts):
     """A row for each text."""
     terms, preset = dictionary(terms), measures.PRESETS[measure]
-    tally = Counter(terms.terms, lambda word: TONES.get(word, 0))([("", text) for text in texts])
+    tally = TermCounter(terms.terms, lambda word: TONES.get(word, 0))(
+        [("", text) for text in texts]
+    )
     owners = pd.DataFrame({"document": range(len(texts))})
     return pooled(owners, scored(preset, terms, lambda: [tally]).sums, ["document"])
 
@@ -99,7 +101,7 @@ def test_words_are_read_as_people_write_them():
 
 @given(st.lists(st.text(), min_size=1, max_size=4))
 def test_a_text_is_counted_alike_alone_and_after_any_others(others):
-    count = Counter(dictionary(TERMS).terms, lambda word: TONES.get(word, 0))
+    count = TermCounter(dictionary(TERMS).terms, lambda word: TONES.get(word, 0))
     alone, among = count([("", CALL)]), count([(text, text) for text in others] + [("", CALL)])
     assert (
         among.hits.tail(4).iloc[:, 1:].to_numpy().tolist()
@@ -116,7 +118,10 @@ phrases = st.lists(st.sampled_from(["aa", "bb", "cc"]), max_size=12).map(" ".joi
 )
 def test_counts_are_scikit_learns(texts, terms):
     expected = CountVectorizer(vocabulary=sorted(terms), ngram_range=(1, 12)).transform(texts)
-    hits, found = Counter(sorted(terms))([("", t) for t in texts]).hits, np.zeros(expected.shape)
+    hits, found = (
+        TermCounter(sorted(terms))([("", t) for t in texts]).hits,
+        np.zeros(expected.shape),
+    )
     found[hits["document"], hits["term"]] = hits["count"]
     assert (found == expected.toarray()).all()
 
@@ -127,6 +132,7 @@ def test_counts_are_scikit_learns(texts, terms):
         b"carbon tax\t0.5\nflood\n",
         b"\xef\xbb\xbf# mine\r\n\r\n  Carbon-Tax ; 0,5\r\nFLOOD;\r\n",
         b'"carbon tax",0.5\nflood  # the river\nflood\n',
+        b"1. carbon tax 0.5\n2. flood 1\n",
         b"My terms\n\nWeight;Term\n0,5;carbon tax\n;flood\n",
         "carbon tax\t0.5\r\nflood".encode("utf-16"),
     ],
@@ -156,6 +162,15 @@ def test_a_written_dictionary_reads_back_whole(name):
 
 def texts(*bodies):
     return [("", body) for body in bodies]
+
+
+def test_a_term_is_not_taken_for_a_header():
+    assert dictionary("loan\nterms\nword\t2").terms == ["loan", "terms", "word"]
+    assert dictionary(written({"": {"terms": 1, "phrase": 2}}, "A note.")).terms == [
+        "terms",
+        "phrase",
+    ]
+    assert dictionary("Terms\nPhysical:\nﬂood\xading").themes == {"physical": {"flooding": 1}}
 
 
 def test_tfidf_by_class_by_hand():

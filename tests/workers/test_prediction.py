@@ -90,13 +90,18 @@ def test_the_backtest_by_hand():
     assert found["sharpe"] == pytest.approx(net.mean() / net.std(ddof=1) * 252**0.5)
 
 
-def test_the_aucs_interval_holds_where_shares_move_together():
-    chance, weeks, missed = np.random.default_rng(0), np.arange(100).repeat(25), 0
-    for _ in range(400):
+def test_the_aucs_interval_holds_where_shares_move_together_and_fits_follow_the_past():
+    chance, days, missed = np.random.default_rng(0), pd.bdate_range("2020-01-06", periods=500), 0
+    ended = pd.DataFrame({"date": days.repeat(5), "fitted": np.arange(25).repeat(100)})
+    for _ in range(200):
         guess, move = (
             chance.normal(size=500).repeat(5) + chance.normal(0, 0.5, 2500) for _ in "ab"
         )
-        found = verdict.auc(guess.round(1), move > 0, weeks)
+        so_far = (
+            pd.Series(move).expanding().mean().shift(fill_value=0)[::100].to_numpy().repeat(100)
+        )
+        found = verdict.auc(ended.assign(probability=so_far + guess / 1000, next_return=move))
         missed += not found["auc_low"] < 0.5 < found["auc_high"]
-    assert found["auc"] == pytest.approx(roc_auc_score(move > 0, guess.round(1)))
-    assert 10 <= missed <= 32
+    assert 3 <= missed <= 19
+    whole = ended.assign(probability=guess.round(1), next_return=move, fitted=0)
+    assert verdict.auc(whole)["auc"] == pytest.approx(area(whole))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from nia.workers.exposure.words import Ints, Text, Words, batched
+from nia.workers.text.words import Ints, Text, Words, batched
 
 NEAR = 10
 """Words on either side, as in Hassan et al. (2019)."""
@@ -35,7 +35,7 @@ class Tally(NamedTuple):
     """A random sample of the matches. The lowest `draw`s of several tallies are one too."""
 
 
-class Counter:
+class TermCounter:
     """The terms' words are a trie, which every place in a batch walks down at once."""
 
     def __init__(self, terms: Sequence[str], sign: Callable[[str], int] | None = None) -> None:
@@ -74,12 +74,18 @@ class Counter:
             draws = chance.random(len(first))
             at = np.argpartition(draws, min(PASSAGES, len(draws) - 1))[:PASSAGES]
             place = words.starts[first[at]] - words.origins[document[at]]
+            own_texts = [words.texts[row] for row in document[at]]
             drawn += zip(
-                draws[at].tolist(), document[at] + part.start, term[at], place, strict=True
+                draws[at].tolist(),
+                document[at] + part.start,
+                term[at],
+                own_texts,
+                place,
+                strict=True,
             )
             lengths.append(np.diff(words.bounds))
             hits.append(pd.DataFrame(found))
-        rows = [(*row, _passage(texts[row[1]], at)) for *row, at in sorted(drawn)[:PASSAGES]]
+        rows = [(*row, _passage(text, at)) for *row, text, at in sorted(drawn)[:PASSAGES]]
         kinds = {"draw": "float", "document": "int", "term": "int", "passage": "str"}
         sizes = np.concatenate(lengths)
         return Tally(
@@ -136,7 +142,10 @@ def _context(
 def _passage(text: Text, at: int) -> str:
     """The whole words on either side of that character."""
     whole, start = "\n".join(text), max(at - PASSAGE_CHARACTERS, 0)
-    found = whole[start : at + PASSAGE_CHARACTERS].split()
+    around = whole[start : at + PASSAGE_CHARACTERS]
+    if start < len(text[0]) < start + len(around):  # the title ends here
+        around = around.replace("\n", " — ", 1)
+    found = around.split()
     if start:
         found[0] = "…"
     if at + PASSAGE_CHARACTERS < len(whole):

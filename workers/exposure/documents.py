@@ -5,6 +5,7 @@ import re
 import pandas as pd
 
 from nia.contracts.errors import InputError
+from nia.infra.exchanges import symbol
 from nia.infra.tables.numbers import read_numbers
 from nia.infra.tables.reader import Layout, Table, read_table, table_of, unpack
 from nia.infra.tables.text import decode
@@ -28,7 +29,9 @@ def read_documents(table: Table) -> pd.DataFrame:
     names = ("ticker", "sector", "title", "body")
     found = pd.DataFrame({name: table.text(name) for name in names})
     found = found.assign(ticker=found["ticker"].str.upper(), day=read_dates(table, "published"))
-    table.flag(found["ticker"] == "", "ticker", "")
+    if "body" in table.frame:
+        found["title"] = ""
+    table.flag(~found["ticker"].str.contains(r"\w"), "ticker", "is no ticker")
     table.flag((found["title"] == "") & (found["body"] == ""), "body", "")
     found = found[~found.index.isin(list(table.problems))]
     if found.empty:
@@ -37,10 +40,22 @@ def read_documents(table: Table) -> pd.DataFrame:
     return found
 
 
+def by_firm(documents: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row for each of a document's tickers, each spelt in one way; and the repeats."""
+    found = documents.assign(ticker=documents["ticker"].str.findall(r"[^\s,;|][^,;|]*"))
+    found = found.explode("ticker", ignore_index=True)
+    found["ticker"] = found["ticker"].astype("str").str.strip()
+    for name, same in (("ticker", symbol), ("sector", str.casefold)):
+        found[name] = found[name].groupby(found[name].map(same)).transform("first")
+    is_repeat = found.duplicated(["ticker", "day", "wording"])
+    repeats = found.loc[is_repeat, ["file", "row"]].assign(reason="repeats an earlier document")
+    return found[~is_repeat].drop(columns="wording"), repeats
+
+
 def read_library(name: str, content: bytes) -> pd.DataFrame:
     """`title, body, class`. A .txt or .md file is one text. A file with no classes is one class."""
     ending, content = unpack(name, content)
-    own = re.sub(r".*[/\\]|\..*", "", name)
+    own = re.sub(r"(?i).*[/\\]|\.\w+(?:\.gz)?$", "", name)
     if ending in (".txt", ".md"):
         return pd.DataFrame({"title": [""], "body": [decode(content)], "class": [own]})
     table = table_of(name, ending, content, CLASSED)

@@ -10,7 +10,7 @@ from nia.contracts.errors import InputError
 from nia.contracts.exposure import Building
 from nia.workers.exposure.dictionary import Themes
 from nia.workers.exposure.grams import Grams, grams_of
-from nia.workers.exposure.words import Ints, Text
+from nia.workers.text.words import Ints, Text
 
 BOILERPLATE = 0.9
 """A term in a larger share of the corpus's documents is dropped (Andreicovici et al., 2020)."""

@@ -7,10 +7,10 @@ from scipy.special import betaln
 
 from nia.contracts.errors import InputError
 from nia.contracts.exposure import Building
-from nia.workers.exposure.counting import Counter
+from nia.workers.exposure.counting import TermCounter
 from nia.workers.exposure.dictionary import Dictionary, Themes
 from nia.workers.exposure.grams import grams_of, is_content
-from nia.workers.exposure.words import Text, Words
+from nia.workers.text.words import Text, Words
 
 FEWEST_SENTENCES, FEWEST_USES = 10, 5
 OTHERS_EACH = 200
@@ -31,7 +31,7 @@ def discovery(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Theme
     grams = grams._replace(keys=grams.keys[columns], counts=(grams.counts[:, columns] > 0) * 1.0)
     is_wanted = 1 + (grams.keys >> 32 > 0) == how.length
     for theme, own in seeds.themes.items():
-        first, *_ = Counter(list(own)).matches(grams.words)
+        first, *_ = TermCounter(list(own)).matches(grams.words)
         has_seed = np.bincount(grams.words.sentence[first], minlength=grams.counts.shape[0]) > 0
         if not FEWEST_SENTENCES <= has_seed.sum() <= len(has_seed) - FEWEST_SENTENCES:
             raise InputError(
@@ -44,6 +44,8 @@ def discovery(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Theme
         )
         # A seed would tell the classifier the answer, and no other sentence has one.
         features = grams.counts[:, np.flatnonzero(~has_seed @ grams.counts)]
+        if not features.shape[1]:
+            raise InputError("The corpus is too small: no other term is in it five times.")
         model = LogisticRegression(C=0.1, max_iter=300).fit(features[rows], has_seed[rows])
         likeliest = np.argsort(-model.decision_function(features[others]), kind="stable")
         is_like = np.zeros(len(has_seed), bool)
@@ -65,7 +67,7 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
 
     sentences, found = _sentences(Words(corpus), seeds.terms), {}
     model = Word2Vec(
-        sg=1, sample=1e-4, min_count=FEWEST_USES, workers=1, seed=0
+        sg=1, min_count=FEWEST_USES, workers=1, seed=0
     )  # one thread repeats
     model.build_vocab(sentences)
     for theme, own in seeds.themes.items():
@@ -86,7 +88,7 @@ def _sentences(words: Words, seeds: list[str]) -> list[list[str]]:
     """Without stop words, and with each seed and each common bigram as one token."""
     from gensim.models.phrases import Phrases
 
-    first, last, term = Counter(seeds).matches(words)
+    first, last, term = TermCounter(seeds).matches(words)
     vocabulary, ids = words.encoded
     tokens = np.array([word * is_content(word) for word in vocabulary], object)[ids]
     for start, end, seed in zip(first, last, term, strict=True):  # the longest come last

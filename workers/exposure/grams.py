@@ -7,8 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from nia.contracts.errors import InputError
-from nia.workers.exposure.words import Ints, Text, Words
 from nia.workers.text.stop_words import STOP_WORDS
+from nia.workers.text.words import Ints, Text, Words
 
 
 class Grams(NamedTuple):

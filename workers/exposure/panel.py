@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from nia.contracts.errors import InputError
 from nia.workers.exposure import measures
 from nia.workers.exposure.counting import PASSAGES, Tally
 from nia.workers.exposure.dictionary import Dictionary
@@ -44,3 +45,14 @@ def pooled(owners: pd.DataFrame, sums: pd.DataFrame, by: list[str]) -> pd.DataFr
     """Each group's documents, read as one. `owners` has a row for each `document` and its firm."""
     own = sums.loc[owners["document"]].set_axis(owners.index)
     return measures.ratios(own.groupby([owners[name] for name in by]).sum()).reset_index()
+
+
+def classified(dictionary: Dictionary, tallies: Callable[[], Iterable[Tally]]) -> pd.DataFrame:
+    """Each document's score for each theme, and the `theme` that alone is highest."""
+    if len(themes := list(filter(None, dictionary.themes))) < 2:
+        raise InputError(f"To classify, {dictionary.name} needs two [theme] headings or more.")
+    sums = scored(measures.THEMES, dictionary, tallies).sums.sort_index()
+    scores = sums[[f"exposure_{theme}" for theme in themes]].set_axis(themes, axis=1)
+    is_clear = scores.eq(scores.max(axis=1), axis=0).sum(axis=1) == 1
+    theme = scores.idxmax(axis=1).where(is_clear, "")
+    return theme.to_frame("theme").join(scores.add_prefix("score_"))

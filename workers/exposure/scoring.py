@@ -7,16 +7,16 @@ from typing import NamedTuple
 from nia.contracts.requests import Theme
 from nia.infra.artefacts import Artefacts
 from nia.workers.exposure import measures
-from nia.workers.exposure.counting import Counter
+from nia.workers.exposure.counting import TermCounter
 from nia.workers.exposure.dictionary import Dictionary, read_dictionary
-from nia.workers.exposure.words import Text
 from nia.workers.sentiment.models.lexicon import own_lexicon, read_lexicon
+from nia.workers.text.words import Text
 
 
 class Scorer(NamedTuple):
     dictionary: Dictionary
     preset: measures.Preset
-    counter: Counter
+    counter: TermCounter
 
     def each(self, texts: Sequence[Text]) -> list[dict[str, float]]:
         """Each text's own columns."""
@@ -42,5 +42,5 @@ def scorer_for(theme: Theme, artefacts: Artefacts) -> Scorer:
         return tone.signs.get(tone.form(word), 0)
 
     return Scorer(
-        dictionary, preset, Counter(dictionary.terms, sign if preset.reads_context else None)
+        dictionary, preset, TermCounter(dictionary.terms, sign if preset.reads_context else None)
     )

@@ -11,7 +11,7 @@ from nia.infra.exchanges import symbol
 from nia.infra.schema import articles, mentions
 from nia.infra.store import Run, Store
 from nia.workers.exposure.counting import Tally
-from nia.workers.exposure.documents import FREQUENCIES
+from nia.workers.exposure.documents import FREQUENCIES, by_firm
 from nia.workers.news.corpus import days
 
 
@@ -34,9 +34,8 @@ def told_of(run: Run) -> funnel.Query:
 
 def owners(run: Run, store: Store) -> pd.DataFrame:
     """A row for each `document` and `ticker`, with its `sector`, `day` and `period`."""
-    if files := run.pinned("documents"):
-        parts = (store.artefacts.get_frame(files[at]) for at in sorted(files, key=int))
-        found = pd.concat(parts, ignore_index=True)
+    if run.pinned("documents"):
+        found = _filed(run, store)[0]
     else:
         query = (
             told_of(run)
@@ -56,3 +55,13 @@ def owners(run: Run, store: Store) -> pd.DataFrame:
     return found.assign(
         period=found["day"].dt.to_period(FREQUENCIES[theme_of(run).settings.period])
     )
+
+
+def set_aside(run: Run, store: Store) -> pd.DataFrame:
+    repeats = [_filed(run, store)[1]] if run.pinned("documents") else []
+    return pd.concat([*map(store.artefacts.get_frame, run.pinned("set_aside").values()), *repeats])
+
+
+def _filed(run: Run, store: Store) -> tuple[pd.DataFrame, pd.DataFrame]:
+    files = run.pinned("documents")
+    return by_firm(pd.concat(store.artefacts.get_frame(files[at]) for at in sorted(files, key=int)))

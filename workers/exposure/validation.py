@@ -52,13 +52,16 @@ def agreement(tables: Tables, other: pd.DataFrame) -> dict[str, Any]:
 def finding(tables: Tables, name: str, set_aside: int) -> Finding:
     whole = tables["series"].query("sector == 'All'")
     documents, matches = whole["documents"].sum(), whole["matches"].sum()
-    counted = f"{documents:,} documents of {len(tables['firms']):,} firms have {matches:,} matches."
+    terms = tables["terms"]
+    counted = (
+        f"Documents: {documents:,}. Firms: {len(tables['firms']):,}. Matches: {matches:,}, "
+        f"of {(terms['matches'] > 0).sum():,} of the dictionary's {len(terms):,} terms."
+    )
     notes = [f"Rows that could not be read: {set_aside:,}. See set_aside.csv."] * bool(set_aside)
     if not (whole["exposure"] > 0).any():
         return Finding(headline=f"No exposure to {name}", finding=counted, notes=notes)
     firm, peak = _ranked(tables["firms"]).iloc[0], whole.set_index("period")["exposure"].idxmax()
     most = "".join(f"{sector}, and " for sector in _ranked(tables["sectors"])["sector"][:1])
-    terms = tables["terms"]
     if len(terms) > 5 and (share := terms["matches"].iloc[0] / matches) > 0.5:
         notes.append(f"One term, “{terms['term'].iloc[0]}”, gives {share:.0%} of the matches.")
     return Finding(
@@ -77,7 +80,6 @@ def page_of(tables: Tables) -> dict[str, Any]:
             zip(own["period"].dt.start_time.dt.date, own["exposure"] * PER, strict=True)
         )
     panel = panel.merge(tables["firms"][["ticker", "sector"]])
-    spread = panel["exposure"].var()
     return {
         "figure": lines_figure(lines, "Exposure over time") if len(lines["All"]) > 1 else "",
         "per": PER,
@@ -88,11 +90,17 @@ def page_of(tables: Tables) -> dict[str, Any]:
         "unmatched": int((tables["terms"]["matches"] == 0).sum()),
         "passages": records(tables["audit"].head(10)),
         "explained": {
-            by: panel.groupby(by)["exposure"].transform("mean").var() / spread
+            by: _explained(panel["exposure"], panel[by])
             for by in ("period", "sector", "ticker")
-            if spread > 0 and 1 < panel[by].nunique() < len(panel)
+            if panel["exposure"].var() > 0 and 1 < panel[by].nunique() < len(panel)
         },
     }
+
+
+def _explained(values: "pd.Series[float]", groups: "pd.Series[Any]") -> float:
+    """The adjusted R² of the groups' means."""
+    left = ((values - values.groupby(groups).transform("mean")) ** 2).sum()
+    return float(max(1 - left / (len(values) - groups.nunique()) / values.var(), 0))
 
 
 def _fewest(groups: pd.DataFrame) -> int:

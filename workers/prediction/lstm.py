@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import nn
 from torch.nn.functional import binary_cross_entropy_with_logits as loss_of
 
-from nia.workers.exposure.words import words_of
 from nia.workers.prediction.walk import Fit, Rows
 from nia.workers.text.devices import best_device
+from nia.workers.text.words import words_of
 
 WORDS, VOCABULARY, WIDTH, BATCH = 64, 20_000, 50, 64
 MOST_EPOCHS, PATIENCE = 30, 3

@@ -19,6 +19,7 @@ def place(
     """The stories whose firm has a close on their day 0, as `date`; and each close's `next_return`.
 
     That is the return to the next session's close, on `known`. It is NaN if there is none.
+    `held_return` runs to whichever close comes next, as a holder's does through a halt.
     """
     tickers = pd.Series(
         sorted(t for t in set(stories["ticker"]) if quotes.code(t) >= 0), dtype="str"
@@ -34,9 +35,12 @@ def place(
             "ticker": own.to_numpy()[firm],
             "known": sessions.dates[at + 1],
         }
-        closes.append(
-            pd.DataFrame(days | {"next_return": prices[firm, at + 1] / prices[firm, at] - 1})
-        )
+        following = pd.DataFrame(prices).bfill(axis=1).to_numpy()
+        moves = {
+            name: later[firm, at + 1] / prices[firm, at] - 1
+            for name, later in (("next_return", prices), ("held_return", following))
+        }
+        closes.append(pd.DataFrame(days | moves))
         told = stories[stories["ticker"].isin(own)]
         position = day0_positions(told, sessions)
         is_inside = (position > 0) & (position < len(sessions.dates))
@@ -46,7 +50,16 @@ def place(
             f"No article is about a chosen company that has prices in {quotes.market.source}."
         )
     returns = pd.concat(closes).sort_values(KEY, ignore_index=True)
-    return pd.concat(placed).merge(returns, on=KEY).sort_values(KEY, kind="stable"), returns
+    found = pd.concat(placed).merge(returns, on=KEY).sort_values(KEY, kind="stable")
+    if not found["next_return"].count():
+        raise InputError(
+            f"{quotes.market.source} has no close for both a story's day and the next. "
+            "It needs daily prices, for the dates of the news."
+        )
+    # Later news must not choose which stocks there are to buy.
+    return found, returns[
+        returns["date"] >= returns["ticker"].map(found.groupby("ticker")["date"].min())
+    ]
 
 
 def samples_of(stories: pd.DataFrame) -> pd.DataFrame:

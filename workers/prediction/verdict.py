@@ -13,17 +13,20 @@ EVERY = "every stock"
 FEWEST_WEEKS = 8
 
 
-def auc(chances: np.ndarray, went_up: np.ndarray, weeks: np.ndarray) -> dict[str, float]:
-    """DeLong's variance, with each week as one cluster (Obuchowski, 1997). Shares move together."""
-    ups, downs, count = went_up.sum(), (~went_up).sum(), len(set(weeks))
-    if not (ups and downs):
+def auc(ended: pd.DataFrame) -> dict[str, float]:
+    """Of the pairs that one fit scored, since fits differ in level. The variance is DeLong's, with
+    each week as one cluster (Obuchowski, 1997), since shares move together."""
+    went_up, fit, chances = ended["next_return"] > 0, ended["fitted"], ended["probability"]
+    others = chances.groupby(fit).transform("size") - chances.groupby([fit, went_up]).transform(
+        "size"
+    )
+    if not (pairs := others[went_up].sum()):
         return dict.fromkeys(("auc", "auc_low", "auc_high", "p_value"), np.nan)
-    below = stats.rankdata(chances)  # of the other class, once those of its own are taken off
-    for side in (went_up, ~went_up):
-        below[side] -= stats.rankdata(chances[side])
-    area = below[went_up].mean() / downs
-    influence = np.where(went_up, (below / downs - area) / ups, (1 - below / ups - area) / downs)
-    sums = pd.Series(influence).groupby(weeks).sum()
+    below = chances.groupby(fit).rank() - chances.groupby([fit, went_up]).rank()
+    in_order = below.where(went_up, others - below)
+    area = in_order[went_up].sum() / pairs
+    sums = ((in_order - area * others) / pairs).groupby(ended["date"].dt.to_period("W")).sum()
+    count = len(sums)
     error = np.sqrt((sums**2).sum() * count / (count - 1)) if count >= FEWEST_WEEKS else np.nan
     error, law = np.maximum(error, 1e-12), stats.t(max(count - 1, 1))
     low, high = np.clip(area + np.array([-1, 1]) * law.isf(LEVEL / 2) * error, 0, 1)
@@ -40,7 +43,7 @@ def judged(
     is_quoted = (
         returns.assign(held=True).pivot(index="date", columns="ticker", values="held").notna()
     )
-    moves = returns.pivot(index="date", columns="ticker", values="next_return")
+    moves = returns.pivot(index="date", columns="ticker", values="held_return")
     traded, rows = {}, list[dict[str, object]]()
     every = backtest.daily(is_quoted, moves, cost_bps)
     for model, own in predictions.groupby("model", sort=False):
@@ -51,13 +54,14 @@ def judged(
         gap = days["net"] - every["net"]
         rows.append(
             {"model": model, "n": len(own)}
-            | auc(chance, went_up, own["date"].dt.to_period("W").astype("int64").to_numpy())
+            | auc(own)
+            | {"p_adjusted": np.nan}
             | {"accuracy": ((chance > 0.5) == went_up).mean(), "share_up": went_up.mean()}
             | backtest.performance(days)
             | {"p_gain": stats.ttest_1samp(gap, 0).pvalue if gap.std() > 0 else np.nan}
         )
     models = pd.DataFrame([*rows, {"model": EVERY, **backtest.performance(every)}])
-    models.insert(6, "p_adjusted", holm(models["p_value"].to_numpy()))
+    models["p_adjusted"] = holm(models["p_value"].to_numpy())
     models["p_gain"] = holm(models["p_gain"].to_numpy())
     values = {
         name: backtest.STAKE * (1 + days["net"]).cumprod()
@@ -81,6 +85,11 @@ def finding(models: pd.DataFrame, cost_bps: float, notes: list[str]) -> Finding:
             if len(own) > 1
             else "The model beat chance"
         )
+    for worse in own.loc[(own["p_adjusted"] < LEVEL) & (own["auc"] < 0.5), "model"]:
+        notes = [
+            *notes,
+            f"“{PREDICTORS[worse]}” did worse than chance: what it learnt has reversed.",
+        ]
     gap = "could be luck"
     if best["p_gain"] < LEVEL:
         gap = "is unlikely to be luck"

@@ -1,4 +1,5 @@
 import pandas as pd
+from xxhash import xxh3_64_intdigest
 
 from nia.contracts.base import fingerprint
 from nia.contracts.errors import InputError
@@ -20,10 +21,10 @@ from nia.infra.tasks import handles
 from nia.workers.entities import companies
 from nia.workers.exposure import documents, stored
 from nia.workers.exposure.scoring import scorer_for
-from nia.workers.exposure.words import batched
 from nia.workers.text.sentences import story
+from nia.workers.text.words import batched
 
-VERSION = 2
+VERSION = 3
 ARTICLES_A_BATCH, CHARACTERS_A_PART = 3000, 16_000_000
 
 
@@ -68,6 +69,9 @@ def read_documents(job: ReadDocuments, store: Store) -> Outcome:
         found.index + (job.position << 32)
     )
     texts = found[["title", "body"]]
+    found["wording"] = [
+        xxh3_64_intdigest((title + body).encode()) >> 1 for title, body in texts.to_numpy()
+    ]
     parts = batched(
         (texts["title"].str.len() + texts["body"].str.len()).tolist(), CHARACTERS_A_PART
     )

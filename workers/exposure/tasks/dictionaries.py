@@ -15,8 +15,8 @@ from nia.infra.tasks import handles
 from nia.workers.exposure import from_libraries, from_seeds
 from nia.workers.exposure.dictionary import read_dictionary, written
 from nia.workers.exposure.documents import read_library
-from nia.workers.exposure.words import Text
 from nia.workers.text.sentences import story
+from nia.workers.text.words import Text
 
 MOST_CHARACTERS = 100_000_000
 """Of a corpus, past which a random sample is read; and of the other texts. It bounds memory."""

@@ -15,7 +15,7 @@ from nia.infra.tasks import handles
 from nia.infra.views import render
 from nia.workers.exposure import measures, selection, stored, validation
 from nia.workers.exposure.documents import TEXTS, read_panel
-from nia.workers.exposure.panel import Scored, pooled, scored
+from nia.workers.exposure.panel import Scored, classified, pooled, scored
 from nia.workers.exposure.scoring import scorer_for
 from nia.workers.news.corpus import days
 
@@ -34,7 +34,7 @@ def write_panel(job: WritePanel, store: Store) -> Outcome:
     if file := theme.compare:
         other = read_panel(file.name, store.artefacts.get(file.key), "exposure", of_firms=False)
         page["agreement"] = validation.agreement(tables, other) | {"name": file.name}
-    aside = pd.concat(map(store.artefacts.get_frame, run.pinned("set_aside").values()))
+    aside = stored.set_aside(run, store)
     unread = len(aside) - aside["reason"].astype("str").str.startswith("repeats").sum()
     summary = validation.finding(tables, PurePath(str(theme.settings.dictionary)).stem, unread)
     tables = {
@@ -57,13 +57,7 @@ def write_themes(job: WriteThemes, store: Store) -> Outcome:
     run = store.run(job.run)
     request = ExposureRequest.model_validate_json(run.text)
     dictionary = scorer_for(request.theme, store.artefacts).dictionary
-    if len(themes := list(filter(None, dictionary.themes))) < 2:
-        raise InputError(f"To classify, {dictionary.name} needs two [theme] headings or more.")
-    sums = scored(measures.THEMES, dictionary, lambda: stored.tallies(run, store)).sums.sort_index()
-    scores = sums[[f"exposure_{theme}" for theme in themes]].set_axis(themes, axis=1)
-    is_clear = scores.eq(scores.max(axis=1), axis=0).sum(axis=1) == 1
-    added = scores.add_prefix("score_")
-    added.insert(0, "theme", scores.idxmax(axis=1).where(is_clear, ""))
+    added = classified(dictionary, lambda: stored.tallies(run, store))
     tables = (read_table(f.name, store.artefacts.get(f.key), TEXTS) for f in request.documents)
     given = pd.concat(table.frame.rename(columns=table.written_as) for table in tables)
     whole = keep_apart(given, added.columns).set_axis(added.index).join(added)

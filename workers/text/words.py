@@ -1,6 +1,7 @@
 """Texts as one array of words. They are cut as bytes, so that Python never sees one."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any
@@ -31,8 +32,8 @@ class Words:
     """In lower case. A hyphen parts words. S&P, U.S. and 1,000.5 are one each; bank's is bank."""
 
     def __init__(self, texts: Sequence[Text]) -> None:
-        self.texts = texts
-        wholes = [f"{title}\n{body}" for title, body in texts]
+        self.texts = [(_normal(title), _normal(body)) for title, body in texts]
+        wholes = [f"{title}\n{body}" for title, body in self.texts]
         plain = (t if t.isascii() else _FOREIGN.sub(lambda c: _plain(c[0]), t) for t in wholes)
         content = bytearray(_MARGIN.join(["", *plain, ""]), "utf-8").translate(_PLAIN)
         _part_at_marks(codes := np.frombuffer(content, np.uint8))
@@ -87,13 +88,22 @@ def words_of(texts: Sequence[str]) -> list[list[str]]:
     return found
 
 
+def _normal(text: str) -> str:
+    """Without the ligatures, soft hyphens and loose accents of text from a PDF."""
+    return unicodedata.normalize("NFKC", text.replace("\xad", "").replace("™", " "))
+
+
 @cache
 def _plain(character: str) -> str:
     return "'" if character == "’" else character.lower()[0] if character.isalnum() else " "
 
 
 def _part_at_marks(codes: Ints) -> None:
-    """Blank each & ' . and , that is not inside a word, and each possessive."""
+    """Blank each & ' . and , that is not inside a word, and each possessive.
+
+    In "u.s. bank's 1,5 a,b" those are the second dot, the 's and the last comma. Marks and spaces
+    come before the digits in ASCII, and letters after them.
+    """
     at = np.flatnonzero(codes - np.uint8(ord("&")) <= ord(".") - ord("&"))
     earlier, before, mark, after, later = (codes[at + step] for step in range(-2, 3))
     zero, nine = ord("0"), ord("9")
