@@ -9,10 +9,11 @@ from reuters import BUILD, DATA, LEGAL
 from rig.servers import wait_until
 from rig.site import Site
 
-REQUESTS = 100
+REQUESTS = 60
 OWN = "/collections/reuters"
 WORDS = "bank oil+prices lawsuit recall zzzz the greek+debt+default apple a".split()
 TICKERS = "BAC AAPL GS XOM KO ZZZ".split()
+TONE = {"model": "lexicon"}  # a page reads as much whichever model scored it
 STUDY = {
     "news": {"collection": "reuters"},
     "market": {"prices": "us.parquet", "benchmark": "^GSPC"},
@@ -36,13 +37,13 @@ def main(site):
         for path in DATA.glob(pattern):
             file = {"file": (path.name, path.read_bytes())}
             site.http.post("/v1/uploads", files=file, data={"kind": kind}).raise_for_status()
-    done(f"/v1{OWN}/imports", {"files": "reuters_*"})
+    done(f"/v1{OWN}/imports", {"files": "reuters_*", "profile": {"sentiment": TONE}})
     size = wait_until(is_caught_up, 3600, 2)["articles"]
     done(f"/v1{OWN}/topic-reports")
     every = done("/v1/studies", STUDY | {"name": "All news", "impact": {"min_gap": 0}})
-    chosen = {"topics": {"about": LEGAL}, "sentiment": {"keep": "negative"}}
+    chosen = {"topics": {"about": LEGAL}, "sentiment": TONE | {"keep": "negative"}}
     legal = done("/v1/studies", STUDY | chosen | {"name": "Bad legal news"})
-    scan = done("/v1/scans", STUDY | {"name": "Every kind of news"})
+    scan = done("/v1/scans", STUDY | {"name": "Every kind of news", "sentiment": TONE})
     topics = [topic["topic"] for topic in get(f"/v1{OWN}/topics?limit=1000").json()["items"]]
     ids = [a["id"] for a in get(f"/v1{OWN}/articles?offset=30000&limit=200").json()["items"]]
     events = get(f"/v1/studies/{every}").json()["summary"]["funnel"][-1]["count"]
@@ -63,7 +64,7 @@ def main(site):
     both = [f"{OWN}/topics", f"{OWN}/topics?q={{word}}", f"{OWN}/topics/{{topic}}", "/studies"]
     both += [f"/studies/{every}{end}" for end in ("", "/events?offset={event}", "/events/{event}")]
     for address in (
-        *("/", "/files", "/studies/new", "/operations", "/docs", f"/studies/{scan}"),
+        *("/", "/files", "/studies/new", "/themes", "/operations", "/docs", f"/studies/{scan}"),
         *(f"/compare?study={every}&study={legal}", f"{OWN}/live", f"{OWN}/article?id={{id}}"),
         *(OWN + end for end in filters),
         *both,

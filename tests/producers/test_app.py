@@ -1,7 +1,6 @@
 """The web app, in a real browser."""
 
 import csv
-import html
 import io
 import re
 import shutil
@@ -16,8 +15,7 @@ from rig.site import PLANTED, Site
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 TOKEN = "a long token"
-MARKUP = "<img src=x onerror=alert(1)><b>"
-ESCAPED = html.escape(MARKUP)  # an import drops real tags, and turns this into one
+MARKUP = "<script>alert(1)</script><input autofocus>"
 FORMULA = '=HYPERLINK("x")'
 
 
@@ -31,7 +29,7 @@ def site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    expect.set_options(timeout=180_000)
+    expect.set_options(timeout=90_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
@@ -41,7 +39,7 @@ def page(site, browser):
     """Signed in. No page may break the content security policy, or ask another host."""
     with browser.new_context(base_url=(home := str(site.http.base_url))) as context:
         page, faults = context.new_page(), []
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(90_000)
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
         page.on("request", lambda sent: sent.url.startswith(home) or faults.append(sent.url))
@@ -88,7 +86,7 @@ def test_the_whole_path_from_an_upload_to_the_article_behind_the_result(page, ge
     rows = list(csv.reader((generated / "news.csv").open()))
     rows[0] = ["ID", "Date", "Headline", "Text", "Desk"]
     for row in rows:
-        row[2] = f"{FORMULA} {row[2]} {ESCAPED}" if "recall" in row[2] else row[2]
+        row[2] = f"{FORMULA} {row[2]} {MARKUP}" if "recall" in row[2] else row[2]
     with (tmp_path / "My news.csv").open("w") as file:
         csv.writer(file, delimiter=";").writerows([*rows, ["late", "some day", "No date", "", ""]])
     upload(page, generated / "companies.csv", "companies")
@@ -127,7 +125,7 @@ def test_the_whole_path_from_an_upload_to_the_article_behind_the_result(page, ge
 
     page.locator(".menu summary").click()
     report = downloaded(page, "report.html").decode()
-    assert "&lt;img src=x" in report and "<img" not in report
+    assert "&lt;script&gt;" in report and "<script" not in report
     table = list(csv.reader(io.StringIO(downloaded(page, "events.csv").decode("utf-8-sig"))))
     cells = [cell for row in table for cell in row if FORMULA in cell]
     assert cells and not any(cell.startswith("=") for cell in cells)
@@ -143,7 +141,7 @@ def test_the_whole_path_from_an_upload_to_the_article_behind_the_result(page, ge
     expect(story.locator("h2")).to_contain_text(MARKUP)
     assert story.locator("h2 mark").inner_text().upper().startswith(ticker)
     assert "recall" in "".join(story.locator("h2 .scored").all_inner_texts())
-    assert page.locator("main img, main b").count() == 0
+    assert page.locator("main script, main input").count() == 0
 
     press(page, "Exclude it and run again")
     expect(page.locator("header")).to_contain_text(f"Excluded: {ticker}")
@@ -236,7 +234,7 @@ def test_the_feed_shows_a_push_and_a_failed_task_can_be_retried(page, site):
     article = {"published": "2011-06-01T12:00:00Z", "title": "Apple Inc shares plunge on recall"}
     site.post(article | {"id": "first"})
     page.goto("/collections/wire/live")
-    site.post(article | {"id": "..", "title": f"Microsoft Corp wins {ESCAPED}"})
+    site.post(article | {"id": "..", "title": f"Microsoft Corp wins {MARKUP}"})
     expect(page.locator("#feed tr").nth(1)).to_contain_text("MSFT")
     press(page, "Microsoft Corp wins")
     expect(page.locator("h1")).to_contain_text(MARKUP)

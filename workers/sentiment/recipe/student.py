@@ -23,7 +23,7 @@ from nia.workers.text.base_model import MeanPooled, save_delta
 from nia.workers.text.devices import OnTorch, best_device
 from nia.workers.text.encoder import DIMENSIONS, encoder
 
-VARIANTS = 130_000
+VARIANTS = 50_000
 SOFTENING = 2
 """The teacher's logits are divided by it, so that its second choice shows."""
 EPOCHS, RATE = 2, 2e-4
