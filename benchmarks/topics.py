@@ -22,7 +22,7 @@ from sklearn.preprocessing import normalize
 from speed import command, peer
 
 from nia.infra.deployment import attached
-from nia.producers import importing, topics
+from nia.producers import curating, importing, topics
 from nia.workers.text.terms import terms_of
 from nia.workers.topics import coherence
 
@@ -129,10 +129,10 @@ def ids(folder):
     later[later["published"] < "2010-04-01"].to_parquet(folder / "quarter.parquet")
     with attached():
         importing.import_files([DATA / "news/reuters_2009.parquet"], "wire", profile)
-        before = topics.listed("wire").set_index("topic")["words"].str.split(", ").map(set)
+        before = pd.Series({t.topic: set(t.words.split(", ")) for t in topics.listed("wire")})
         importing.import_files([folder / "quarter.parquet"], "wire")
-        (version,) = topics.fit("wire", {})
-        after = topics.listed("wire").set_index("topic")["words"].str.split(", ").map(set)
+        (version,) = topics.changed("wire", curating.fitting({}))
+        after = pd.Series({t.topic: set(t.words.split(", ")) for t in topics.listed("wire")})
     heirs = {
         old: after.index[(after.map(words.__and__).map(len) >= 7)] for old, words in before.items()
     }

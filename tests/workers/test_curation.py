@@ -17,7 +17,7 @@ from nia.infra.database import now
 from nia.infra.ledger import enqueue
 from nia.infra.superseded import forget_superseded
 from nia.producers.client import request_for
-from nia.producers.study_file import upload
+from nia.producers.uploads import upload
 from nia.workers.curation.communities import lay_out
 from nia.workers.news import corpus
 from nia.workers.topics import tasks

@@ -51,7 +51,12 @@ def test_the_model_reads_the_sentences_that_name_the_company():
     start = f"{title}\n{body}".index("Acme")
     named = {"ACM": [(start, start + 8)], "OIL": [(30, 33)]}
     assert passages(title, body, named, "ACM") == [
-        ("Mr. Li said Acme Inc. ( ACM.N ) lost.", "Mr. Li said [MASK]. lost.", 3)
+        (
+            "Mr. Li said Acme Inc. ( ACM.N ) lost.",
+            "Mr. Li said [MASK]. lost.",
+            3,
+            (start - 12, start + 25),
+        )
     ]
     assert [found.hidden for found in passages(title, body, named)] == [title, "Orion rose."]
 

@@ -15,7 +15,7 @@ from nia.infra.artefacts import Artefacts
 from nia.infra.database import Database, now
 from nia.infra.store import Store
 from nia.producers.client import request_for
-from nia.producers.study_file import upload
+from nia.producers.uploads import upload
 from nia.workers.sentiment.tasks import articles as sentiment
 from nia.workers.topics import fitting
 
