@@ -17,7 +17,8 @@ def environment(broker_url: str) -> dict[str, str]:
     """Ours, without the Celery settings of the user's other projects, which would outrank it."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("CELERY_")}
     paths = {"NIA_HOME": str(settings.home()), "NIA_CACHE": str(settings.cache())}
-    return kept | paths | {"NIA_BROKER_URL": broker_url}
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    return quiet | kept | paths | {"NIA_BROKER_URL": broker_url}
 
 
 def worker(queue: str, processes: int | None = None) -> list[str]:

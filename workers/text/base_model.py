@@ -1,12 +1,31 @@
 """MiniLM in torch: the public base model, and the difference that fine-tuning made to it."""
 
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
-from transformers import AutoModel
+from tokenizers import Tokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
+from nia.contracts.errors import RunError
 from nia.workers.text.models import BASE
+
+
+def _fetched(kind: Any, **options: object) -> Any:
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+    logging.disable_progress_bar()  # type: ignore[no-untyped-call]  # it would break the JSON log
+    try:
+        return kind.from_pretrained(BASE, **options)
+    except OSError as error:
+        raise RunError(
+            f"Could not download {BASE}; the first run needs the network. {error}"
+        ) from error
+
+
+def base_tokenizer() -> Tokenizer:
+    tokenizer: Tokenizer = _fetched(AutoTokenizer).backend_tokenizer
+    return tokenizer
 
 
 class MeanPooled(torch.nn.Module):
@@ -14,7 +33,7 @@ class MeanPooled(torch.nn.Module):
 
     def __init__(self, delta: Path | None = None) -> None:
         super().__init__()
-        self.bert = AutoModel.from_pretrained(BASE, add_pooling_layer=False)
+        self.bert = _fetched(AutoModel, add_pooling_layer=False)
         if delta:
             stored = load_file(delta)
             for name, weight in self.bert.named_parameters():

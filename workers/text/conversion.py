@@ -1,6 +1,5 @@
 """MiniLM for OpenVINO, made once. Later runs need no torch and no network."""
 
-import os
 import sys
 from contextlib import redirect_stdout
 from importlib.metadata import version
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from nia.contracts.base import fingerprint
-from nia.contracts.errors import RunError
 from nia.infra import settings
 from nia.infra.locks import locked
 from nia.workers.text.batches import batches
@@ -50,21 +48,13 @@ def _has_vnni() -> bool:
 
 
 def _converted(delta: Path | None, folder: Path) -> Any:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would break the JSON log
     import torch
-    from transformers import AutoTokenizer, logging
 
-    from nia.workers.text.base_model import MeanPooled
+    from nia.workers.text.base_model import MeanPooled, base_tokenizer
 
-    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    try:
-        AutoTokenizer.from_pretrained(BASE).save_pretrained(folder)
-        model = MeanPooled(delta).eval()
-    except OSError as error:
-        raise RunError(
-            f"Could not download {BASE}; the first run needs the network. {error}"
-        ) from error
+    folder.mkdir(exist_ok=True)
+    base_tokenizer().save(str(folder / "tokenizer.json"))
+    model = MeanPooled(delta).eval()
     padded = torch.tensor([[1, 1, 1], [1, 1, 0]])
     return quiet_openvino().convert_model(model, example_input=(padded * 100, padded))
 

@@ -23,17 +23,17 @@ class Encoder:
         self, delta: Path | None = None, device: str | None = None, in_int8: bool = False
     ) -> None:
         """`delta` holds fine-tuned differences from the base model. `device` is torch's."""
-        folder = prepared(delta, in_int8 or bool(delta))
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.tokenizer.no_padding()
         self.model: Callable[[Tokens], Vectors]
         if device or best_device() != "cpu":
-            from nia.workers.text.base_model import MeanPooled
+            from nia.workers.text.base_model import MeanPooled, base_tokenizer
 
-            device = device or best_device()
+            device, self.tokenizer = device or best_device(), base_tokenizer()
             self.model = OnTorch(MeanPooled(delta).eval().half().to(device), device, DIMENSIONS)
         else:
+            folder = prepared(delta, in_int8 or bool(delta))
+            self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
             self.model = OnOpenVino(folder)
+        self.tokenizer.no_padding()
 
     def __call__(self, texts: Sequence[str], max_tokens: int) -> Vectors:
         return self.model(self.tokens(texts, max_tokens))
