@@ -26,12 +26,14 @@ from nia.workers.sentiment.models.builtin import BuiltIn
 from nia.workers.sentiment.passages import WEIGHTS, passages
 from nia.workers.sentiment.recipe.datasets import public_sets, read
 from nia.workers.sentiment.recipe.patterns import coined
+from nia.workers.text.devices import best_device
 from nia.workers.text.sentences import lead
 
 SPLIT, YEAR = ("validation", 2009) if "--tune" in sys.argv else ("test", 2012)
 LABELS = DATA / "sentiment"
 PHRASEBANK = LABELS / "phrasebank/Sentences_50Agree.txt"
 MOVES = r"(?i)\b(?:shares|stock|share price)\b[^.]{0,80}\d (?:percent|cents)"
+SCALE = 1 if best_device() == "cpu" else 5
 SST2 = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
@@ -108,23 +110,23 @@ def articles(_):
     pace, every = len(rows) / (time.perf_counter() - start), toned(rows, (*WEIGHTS, *[1] * 1000))
     same = np.mean([ours[key] == label for key, label in every.items()])
     print(f"nia: {pace:.0f} a second. Of {len(ours):,} labels, {same:.1%} as by every sentence")
-    peer, texts = (
-        pipeline("text-classification", "FacebookAI/roberta-base"),
-        texts_of(pd.DataFrame(rows[:105])),
-    )
-    peer(texts[:5], truncation=True)
-    start, _ = time.perf_counter(), peer(texts[5:], truncation=True)
-    theirs = 100 / (time.perf_counter() - start)
-    print(f"roberta-base pipeline: {theirs:.1f} a second; nia is {pace / theirs:.0f} times as fast")
+    peer = pipeline("text-classification", "FacebookAI/roberta-base")
+    texts = texts_of(pd.DataFrame(rows[: 96 * SCALE]))
+    for size in (1, 16):
+        peer(texts[:16], truncation=True, batch_size=size)
+        start, _ = time.perf_counter(), peer(texts, truncation=True, batch_size=size)
+        theirs = len(texts) / (time.perf_counter() - start)
+        print(f"roberta-base, batches of {size}: {theirs:.1f} a second; {pace / theirs:.0f} times")
 
 
 def hub(folder):
     """`nia sentiment score` with its workers up, against the model's own pipeline, once warm."""
     from transformers import pipeline
 
-    sample, peer = news(YEAR).sample(3000, random_state=0), pipeline("text-classification", SST2)
+    sample = news(YEAR).sample(2000 * SCALE, random_state=0)
+    peer = pipeline("text-classification", SST2)
     for kind, texts in (
-        ("articles", texts_of(sample[:400])),
+        ("articles", texts_of(sample[: 300 * SCALE])),
         ("headlines", sample["title"].tolist()),
     ):
         scored(folder, pd.DataFrame({"text": texts[:20]}), SST2), peer(texts[:20], truncation=True)

@@ -13,6 +13,7 @@ from nia.workers.sentiment.models.builtin import WEIGHTS, BuiltIn
 from nia.workers.sentiment.passages import passages, text_passages
 from nia.workers.sentiment.texts import read_texts
 from nia.workers.text import conversion
+from nia.workers.text.devices import best_device
 from nia.workers.text.encoder import Encoder, encoder
 
 
@@ -110,7 +111,8 @@ def test_a_text_has_the_same_vector_alone_as_in_any_batch():
     words = "the bank said that its profit fell sharply after a record fine".split() * 8
     texts = [" ".join(words[at % 5 : at]) for at in range(6, 90)]
     alone = np.concatenate([encoder(WEIGHTS)([text], 96) for text in texts])
-    np.testing.assert_allclose(encoder(WEIGHTS)(texts, 96), alone, atol=1e-5)
+    rounding = 1e-5 if best_device() == "cpu" else 5e-3  # a GPU picks its kernels by batch size
+    np.testing.assert_allclose(encoder(WEIGHTS)(texts, 96), alone, atol=rounding)
 
 
 def test_a_device_that_runs_out_of_memory_gets_smaller_batches():

@@ -66,9 +66,7 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
     from gensim.models import Word2Vec
 
     sentences, found = _sentences(Words(corpus), seeds.terms), {}
-    model = Word2Vec(
-        sg=1, min_count=FEWEST_USES, workers=1, seed=0
-    )  # one thread repeats
+    model = Word2Vec(sg=1, min_count=FEWEST_USES, workers=1, seed=0)  # one thread repeats
     model.build_vocab(sentences)
     for theme, own in seeds.themes.items():
         if not any(term in model.wv for term in own):

@@ -17,6 +17,7 @@ def best_device() -> str:
     import torch
 
     if torch.cuda.is_available():
+        torch.backends.cuda.enable_cudnn_sdp(False)  # it compiles a kernel for each shape of batch
         return "cuda"
     return "mps" if torch.backends.mps.is_available() else "cpu"
 

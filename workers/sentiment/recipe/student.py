@@ -23,10 +23,12 @@ from nia.workers.text.base_model import MeanPooled, save_delta
 from nia.workers.text.devices import OnTorch, best_device
 from nia.workers.text.encoder import DIMENSIONS, encoder
 
-VARIANTS = 50_000
+VARIANTS = 1_000_000
 SOFTENING = 2
 """The teacher's logits are divided by it, so that its second choice shows."""
-EPOCHS, RATE = 2, 2e-4
+EPOCHS, RATE, BATCH = 3, 6e-4, 512
+COPIES = 6
+"""Of each labelled text, in an epoch."""
 
 
 class Student(torch.nn.Module):
@@ -55,14 +57,16 @@ def taught(texts: Sequence[str], teacher: Path) -> Chances:
 
 
 def study(texts: pd.DataFrame, chances: Chances, validation: list[Example], weights: Path) -> None:
-    """A labelled text comes twice an epoch, half by its label. A pattern has only its label."""
-    has_label, patterns = (texts["label"] != "").to_numpy(), patterned(20, 100, random.Random(1))
+    """A labelled text is taught half by its label. A pattern has only its label."""
+    has_label = (texts["label"] != "").to_numpy()
+    patterns = patterned(20 * COPIES, 100 * COPIES, random.Random(1))
     mixed = (chances + certain(texts["label"].tolist()))[has_label] / 2
     own = certain([example.label for example in patterns]) * 0.91 + 0.03
-    read = [*texts["text"][~has_label], *list(texts["text"][has_label]) * 2, *_hidden(patterns)]
+    labelled = list(texts["text"][has_label]) * COPIES
+    read = _tokens([*texts["text"][~has_label], *labelled, *_hidden(patterns)])
     torch.manual_seed(0)
-    student, wanted = Student(), np.vstack([chances[~has_label], mixed, mixed, own])
-    fine_tune(student, _tokens(read), wanted, epochs=EPOCHS, rate=RATE)
+    student, wanted = Student(), np.vstack([chances[~has_label], *[mixed] * COPIES, own])
+    fine_tune(student, read, wanted, epochs=EPOCHS, rate=RATE, batch=BATCH)
     logits = OnTorch(student, best_device(), len(LABELS))(_tokens(_hidden(validation)))
     scale = _calibrating(logits, certain([example.label for example in validation]))
     for parameter in student.cpu().head.parameters():

@@ -10,7 +10,7 @@ from nia.workers.sentiment.models.transformer import fine_tuned
 from nia.workers.sentiment.recipe.patterns import written
 from nia.workers.sentiment.texts import read_texts
 
-BASE = "FacebookAI/roberta-base"
+BASE = "FacebookAI/roberta-large"
 EPOCHS = 3
 
 
