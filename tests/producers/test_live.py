@@ -204,7 +204,8 @@ def test_a_standing_study_follows_news_and_prices_and_informs_live_articles(site
         return pd.read_csv(out / "events.csv")
 
     before = events()
-    assert (before["status"] == "pending").equals(before["day0"] >= "2024-06-28")
+    kept = before[before["status"] != "dropped"]
+    assert (kept["status"] == "pending").equals(kept["day0"] >= "2024-06-28")
     news = pd.read_csv(generated / "news.csv").set_index("id")
     recall = news.loc[before["article_id"][0], ["title", "body"]].to_dict()
     office = news[news["title"].str.contains("office")].iloc[0][["title", "body"]].to_dict()

@@ -40,7 +40,7 @@ def test_a_scan_of_little_or_nothing_says_so(study, generated, tmp_path):
         study(news=few.to_csv(index=False))
         assert scan(tmp_path / "study.toml").summary.headline.startswith(headline)
     study(events="ticker,date\nALDE,2023-03-14")
-    with pytest.raises(InputError, match=r"a scan needs \[news\]"):
+    with pytest.raises(InputError, match=r"A scan needs \[news\]"):
         scan(tmp_path / "study.toml")
 
 

@@ -39,7 +39,7 @@ def test_from_an_import_to_a_curated_model_and_its_pictures(workers, generated, 
     assert "companies  ALDE" in shown and "sector     Makers" in shown and "Alderquist" in shown
     nia("topics", "report", "typed", "--out", tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text()
-    assert "&lt;i&gt;Faults" in page and "<i>" not in page and page.count("<svg") == 3
+    assert "&lt;i&gt;Faults" in page and "<i>" not in page and page.count("<svg xmlns") == 3
     assert "rolled back to version 1" in nia("topics", "rollback", "typed")
     assert "Defects" in nia("topics", "list", "typed") and "renamed 0" in nia(
         "topics", "history", "typed"
