@@ -156,7 +156,7 @@ mentions = sa.Table(
     sa.Column(
         "time", sa.BigInteger, nullable=False, server_default="0"
     ),  # the article's, in seconds
-    sa.Index("ix_mentions_time", "key", "ticker", "time"),
+    sa.Index("ix_mentions_time", "key", "ticker", "time", "relevance", "revision"),
 )
 
 tones = sa.Table(

@@ -15,4 +15,5 @@ def upgrade() -> None:
     op.add_column(
         "mentions", sa.Column("time", sa.BigInteger(), nullable=False, server_default="0")
     )
-    op.create_index("ix_mentions_time", "mentions", ["key", "ticker", "time"])
+    covered = ["key", "ticker", "time", "relevance", "revision"]
+    op.create_index("ix_mentions_time", "mentions", covered)
