@@ -157,14 +157,10 @@ def int8_stream(sample, most):
     texts = texts_of(_read("2011").sample(int(sample), random_state=0))
     if not (file := BUILD / "int8/model.xml").exists():
         import nncf
-        import torch
 
-        from nia.workers.text.base_model import MeanPooled
+        from nia.workers.text.conversion import converted
 
-        examples = list(batches(texts[:400]))
-        model = openvino.convert_model(
-            MeanPooled().eval(), example_input=tuple(map(torch.tensor, examples[0]))
-        )
+        examples, model = list(batches(texts[:400])), converted(None)
         model = nncf.quantize(model, nncf.Dataset(examples), model_type=nncf.ModelType.TRANSFORMER)
         openvino.save_model(model, file)
     cores = len(os.sched_getaffinity(0))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date, datetime
-from typing import Annotated, Generic, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -16,7 +16,6 @@ from nia.contracts.stream import MAX_REQUEST_ARTICLES, Content, Label
 from nia.contracts.study import Code, Profile
 from nia.contracts.topics import Method
 
-T = TypeVar("T")
 Names = Annotated[tuple[Text, ...], OneOrMany, Field(max_length=1000)]
 JobKind = Literal[
     "study", "scan", "funnel", "import", "preview", "fit", "edit", "explore", "compare", "prices",
@@ -25,7 +24,7 @@ JobKind = Literal[
 JobState = Literal["running", "done", "refused", "failed", "cancelled"]
 
 
-class Page(Contract, Generic[T]):
+class Page[T](Contract):
     items: list[T]
     next: int | None = Field(description="The `offset` of the next page. Null on the last.")
 

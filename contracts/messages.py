@@ -8,7 +8,7 @@ from nia.contracts.base import Contract
 from nia.contracts.stream import trace
 
 QUEUES = ("cpu", "gpu", "cpu.live", "gpu.live")
-MESSAGES: dict[str, type["Message"]] = {}
+MESSAGES: dict[str, type[Message]] = {}
 
 
 class Message(Contract):

@@ -75,12 +75,12 @@ class Method(Contract):
         return tuple(sorted(set(self.count))) or COUNTS.get(self.method, ())
 
     @property
-    def settings(self) -> "Method":
+    def settings(self) -> Method:
         """Without what a subclass adds."""
         return Method(**{name: getattr(self, name) for name in Method.model_fields})
 
     @property
-    def candidates(self) -> "list[Method]":
+    def candidates(self) -> list[Method]:
         """One for each number of topics to try."""
         each = [self.settings.model_copy(update={"count": (count,)}) for count in self.counts]
         return each or [self.settings]

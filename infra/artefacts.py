@@ -39,10 +39,10 @@ class Artefacts:
     def get_json(self, key: str) -> Any:
         return json.loads(self.get(key))
 
-    def put_frame(self, frame: "pd.DataFrame") -> str:
+    def put_frame(self, frame: pd.DataFrame) -> str:
         return self.put(frame.to_parquet())
 
-    def get_frame(self, key: str) -> "pd.DataFrame":
+    def get_frame(self, key: str) -> pd.DataFrame:
         import pandas as pd
 
         return pd.read_parquet(io.BytesIO(self.get(key)))
@@ -54,7 +54,7 @@ class Artefacts:
         np.savez(content, allow_pickle=False, **arrays)
         return self.put(content.getvalue())
 
-    def get_arrays(self, key: str) -> "dict[str, NDArray[Any]]":
+    def get_arrays(self, key: str) -> dict[str, NDArray[Any]]:
         import numpy as np
 
         return dict(np.load(io.BytesIO(self.get(key)), allow_pickle=False))

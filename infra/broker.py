@@ -31,7 +31,7 @@ TIMEOUTS: dict[str, Any] = {
 log = logging.getLogger(__name__)
 
 
-def celery_app() -> "Celery[Any]":
+def celery_app() -> Celery[Any]:
     app: Celery[Any] = Celery("nia", set_as_current=False)
     app.conf.update(
         accept_content=["json"],
@@ -103,7 +103,7 @@ class Broker:
         """The last announcement on the stream, whose entries have their sequence as their id."""
         return _last(self.redis, ENRICHED)
 
-    def relay(self, database: "Database") -> int:
+    def relay(self, database: Database) -> int:
         """Copy a page of announcements that the stream lacks, and say how many.
 
         The stream itself is the cursor, so one that was wiped fills again, and none has a repeat.
@@ -116,7 +116,7 @@ class Broker:
 
         return self._copy(ENRICHED, "article", after)
 
-    def relay_models(self, database: "Database") -> None:
+    def relay_models(self, database: Database) -> None:
         """The same, for the collections' topic models."""
         from nia.infra.schema import model_versions
 

@@ -29,7 +29,7 @@ class Children:
         self.running: dict[str, tuple[subprocess.Popen[bytes], Sequence[str], float]] = {}
         self.false_starts: dict[str, int] = {}
 
-    def __enter__(self) -> "Children":
+    def __enter__(self) -> Children:
         return self
 
     def __exit__(self, *raised: object) -> None:

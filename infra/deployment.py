@@ -140,7 +140,7 @@ def _lasting_url(file: Path) -> str:
     return url
 
 
-def _start(folder: Path) -> "subprocess.Popen[bytes]":
+def _start(folder: Path) -> subprocess.Popen[bytes]:
     url, program = _new_url(), server_program()
     with locked(folder / "supervisor.lock") as lock, (folder / "workers.log").open("w") as output:
         supervisor = subprocess.Popen(

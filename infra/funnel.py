@@ -83,14 +83,14 @@ def toned_pairs(run: Run) -> Query:
     )
 
 
-def mentioned(run: Run, store: Store) -> "pd.DataFrame":
+def mentioned(run: Run, store: Store) -> pd.DataFrame:
     found = store.frame(toned_pairs(run).order_by(*IN_ORDER, mentions.c.ticker))
     return found.merge(
         store.artefacts.get_frame(run.pins["chains"]), "left", ["revision", "ticker"]
     )
 
 
-def candidates(run: Run, store: Store) -> "pd.DataFrame":
+def candidates(run: Run, store: Store) -> pd.DataFrame:
     """What may become an event: a `ticker`, when `published`, and any `reason` to drop it."""
     listed = run.pins.get("listed_events")
     found = store.artefacts.get_frame(listed) if listed else _told(run, store)
@@ -99,7 +99,7 @@ def candidates(run: Run, store: Store) -> "pd.DataFrame":
     return found
 
 
-def _told(run: Run, store: Store) -> "pd.DataFrame":
+def _told(run: Run, store: Store) -> pd.DataFrame:
     found = mentioned(run, store).query("kept").rename(columns={"label": "tone"})
     topics = sa.select(*assignments.c["revision", "topic"]).where(
         assignments.c.key == run.pins.get("topics", ""),

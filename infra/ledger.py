@@ -51,7 +51,7 @@ class Outcome:
     products: Mapping[str, object] = field(default_factory=dict)
     pins: Mapping[str, object] = field(default_factory=dict)
     jobs: Sequence[Message] = ()
-    change: Callable[[sa.Connection], "Outcome"] | None = None
+    change: Callable[[sa.Connection], Outcome] | None = None
     """For rows that others change too: it runs as the only writer, and gives the pins and jobs."""
 
 

@@ -78,7 +78,7 @@ class Store:
     def values(self, query: sa.Executable) -> list[Any]:
         return [row[0] for row in self.database.rows(query)]
 
-    def frame(self, query: sa.Select[*tuple[Any, ...]]) -> "pd.DataFrame":
+    def frame(self, query: sa.Select[*tuple[Any, ...]]) -> pd.DataFrame:
         import pandas as pd
 
         columns = query.selected_columns
@@ -104,7 +104,7 @@ def _dtype(kind: sa.types.TypeEngine[Any]) -> Any:
     )
 
 
-def records(frame: "pd.DataFrame", **constants: object) -> list[dict[str, Any]]:
+def records(frame: pd.DataFrame, **constants: object) -> list[dict[str, Any]]:
     """A frame as rows to write. Several times quicker than `to_dict` on columns of text."""
     columns = {
         name: (cells.dt.to_pydatetime() if cells.dtype.kind == "M" else cells).tolist()

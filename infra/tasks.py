@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from billiard.exceptions import WorkerLostError
 from celery import shared_task, signals
@@ -23,13 +23,12 @@ if TYPE_CHECKING:  # a worker's parent process starts without SQLAlchemy
     from nia.infra.ledger import Lease, Outcome
     from nia.infra.store import Store
 
-M = TypeVar("M", bound=Message)
-Handler = Callable[[M, "Store"], "Outcome"]
+type Handler[M: Message] = Callable[[M, "Store"], "Outcome"]
 HANDLERS: dict[type[Message], Handler[Any]] = {}
 log = logging.getLogger(__name__)
 
 
-def handles(message: type[M]) -> Callable[[Handler[M]], Handler[M]]:
+def handles[M: Message](message: type[M]) -> Callable[[Handler[M]], Handler[M]]:
     def register(handler: Handler[M]) -> Handler[M]:
         HANDLERS[message] = handler
         return handler
@@ -86,7 +85,7 @@ def _fail(job: int, delivery: str, error: BaseException) -> None:
     _broker().publish(worker_store().ledger.fail(job, delivery, reason))
 
 
-def _log(level: int, event: str, lease: "Lease", **more: object) -> None:
+def _log(level: int, event: str, lease: Lease, **more: object) -> None:
     message = lease.message
     if isinstance(message, Batch) and (message.then or isinstance(message, Announce)):
         more["traces"] = list(map(trace, message.revisions))
@@ -94,7 +93,7 @@ def _log(level: int, event: str, lease: "Lease", **more: object) -> None:
 
 
 @cache
-def worker_store() -> "Store":
+def worker_store() -> Store:
     from nia.infra.store import configured_store
 
     return configured_store(patient=True)
@@ -106,7 +105,7 @@ def _broker() -> Broker:
 
 
 @contextmanager
-def _renewing(store: "Store", lease: "Lease") -> Iterator[None]:
+def _renewing(store: Store, lease: Lease) -> Iterator[None]:
     from sqlalchemy.exc import OperationalError
 
     from nia.infra.ledger import LEASE

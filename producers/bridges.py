@@ -116,7 +116,7 @@ class Queue:
                 envelope["body"], envelope["properties"].get("body_encoding")
             )
             return body if isinstance(body, bytes) else str(body).encode()
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except ValueError, LookupError, TypeError, AttributeError, RecursionError:
             return bytes(message[1])
 
     def acknowledge(self, messages: Sequence[Any]) -> None:

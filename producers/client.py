@@ -40,7 +40,7 @@ class Result:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(name for name in TABLES if f"{name}.csv" in self.files)]
 
-    def __getattr__(self, name: str) -> "pd.DataFrame":
+    def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in TABLES or f"{name}.csv" not in self.files:
             raise AttributeError(f"This result has no table named {name}.")
         setattr(self, name, frame := frame_of(self.files[f"{name}.csv"]))
@@ -56,7 +56,7 @@ class Result:
         return render("notebook.html", summary=self.summary, figure=figure.decode())
 
 
-def frame_of(content: bytes) -> "pd.DataFrame":
+def frame_of(content: bytes) -> pd.DataFrame:
     """One of our CSV files."""
     from nia.infra.tables.writer import read_back
 
@@ -68,7 +68,7 @@ def run(
     study: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
 ) -> Result:
     """Run a study file. With `out`, also write the report and the tables to that folder."""
     return _result(read_study(Path(study)), Path(study), out, "study", watch)
@@ -78,7 +78,7 @@ def scan(
     study: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
 ) -> Result:
     """Rank every topic and tone of a study file's news. With `out`, write a study file for each."""
     parameters = unselective(read_study(path := Path(study)))
@@ -92,7 +92,7 @@ def predict(
     study: str | os.PathLike[str],
     out: str | os.PathLike[str] | None = None,
     *,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
 ) -> Result:
     """Predict each share's next day from a study file's news, and trade on that."""
     return _result(walking_forward(read_study(Path(study))), Path(study), out, "prediction", watch)
@@ -103,7 +103,7 @@ def _result(
     path: Path,
     out: str | os.PathLike[str] | None,
     purpose: str,
-    watch: "Watcher | None",
+    watch: Watcher | None,
 ) -> Result:
     folder = None if out is None else Path(out)
     with session() as work:
@@ -114,7 +114,7 @@ def _result(
 
 
 @contextmanager
-def session() -> Iterator["Session"]:
+def session() -> Iterator[Session]:
     with attached() as deployment:
         from nia.producers.session import Session  # imported while the workers start
 
@@ -122,7 +122,7 @@ def session() -> Iterator["Session"]:
 
 
 def request_for(
-    study: Study, path: Path, out: Path | None, store: "Store", *, ongoing: bool = False
+    study: Study, path: Path, out: Path | None, store: Store, *, ongoing: bool = False
 ) -> StudyRequest:
     """The study of the file at `path`, with its files and its collection as they are now."""
     from nia.producers.snapshots import with_snapshot
@@ -141,12 +141,12 @@ def request_for(
     return request
 
 
-def result_of(run: int, store: "Store", out: Path | None) -> Result:
+def result_of(run: int, store: Store, out: Path | None) -> Result:
     files = outputs_of(run, store, out)
     return Result(Summary.model_validate_json(files["results.json"]), files)
 
 
-def outputs_of(run: int, store: "Store", out: Path | None) -> dict[str, bytes]:
+def outputs_of(run: int, store: Store, out: Path | None) -> dict[str, bytes]:
     keys = store.run(run).pinned("outputs")
     files = {name: store.artefacts.get(key) for name, key in keys.items()}
     if out:

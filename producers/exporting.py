@@ -76,7 +76,7 @@ def _moment(text: str) -> datetime:
             return datetime.combine(date.fromisoformat(plain), time.max, UTC)
         if (moment := datetime.fromisoformat(plain)).tzinfo:
             return moment.astimezone(UTC)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         pass
     raise InputError(
         f"--as-of {text}: write a time with its offset, like 2027-01-04T09:30:00-05:00 or "

@@ -29,7 +29,7 @@ def score(
     *,
     companies: Path | None = None,
     report: Path | None = None,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
     **settings: Any,
 ) -> tuple[Finding, bytes]:
     """Write the panel. `settings` are keys of `[exposure]`. Also gives `set_aside.csv`."""
@@ -38,13 +38,13 @@ def score(
 
 
 def classify(
-    documents: Sequence[Path], out: Path, dictionary: str, watch: "Watcher | None" = None
+    documents: Sequence[Path], out: Path, dictionary: str, watch: Watcher | None = None
 ) -> str:
     """Write the documents with their themes, and say how many have each."""
     return _run(documents, out, None, None, watch, {"dictionary": dictionary}, classify=True)[1]
 
 
-def of_news(path: Path, out: Path, watch: "Watcher | None" = None) -> Finding:
+def of_news(path: Path, out: Path, watch: Watcher | None = None) -> Finding:
     """Write the panel of a study file's news, and its report."""
     study = for_panel(read_study(path))
     _check_audit(out)
@@ -60,7 +60,7 @@ def of_news(path: Path, out: Path, watch: "Watcher | None" = None) -> Finding:
         return Finding.model_validate_json(outputs_of(run, work.store, out)["results.json"])
 
 
-def build(out: Path, watch: "Watcher | None" = None, **given: Any) -> str:
+def build(out: Path, watch: Watcher | None = None, **given: Any) -> str:
     """Write a dictionary, and say how large it is. `given` is as for `dictionary_request`."""
     if out.suffix.lower() != ".txt":
         raise InputError(f"{out}: a dictionary's name must end in .txt.")
@@ -89,7 +89,7 @@ def for_panel(study: Study) -> Study:
 
 
 def dictionary_request(
-    given: dict[str, Any], files: Files, database: "Database"
+    given: dict[str, Any], files: Files, database: Database
 ) -> DictionaryRequest:
     """`given` has the request's fields, with names in place of files."""
     found = given | {
@@ -109,7 +109,7 @@ def _run(
     out: Path,
     companies: Path | None,
     report: Path | None,
-    watch: "Watcher | None",
+    watch: Watcher | None,
     settings: dict[str, Any],
     *,
     classify: bool,

@@ -55,7 +55,7 @@ def score_file(
     model: str = BUILT_IN,
     labels: str | None = None,
     *,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
 ) -> int:
     """Write `texts` to `out` with a `label` and a `score`, and return how many rows have one."""
     check_table(out)
@@ -78,7 +78,7 @@ def train(
     *,
     how: Reading | None = None,
     epochs: int | None = None,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
 ) -> dict[str, int]:
     """Write a model's folder, and return how many texts of each label it learnt from."""
     if not (recipe := _recipe(model, epochs)):
@@ -109,8 +109,8 @@ def compare(
     folds: int = 5,
     once: bool = False,
     epochs: int | None = None,
-    watch: "Watcher | None" = None,
-) -> "pd.DataFrame":
+    watch: Watcher | None = None,
+) -> pd.DataFrame:
     """Write the report and its tables, and return `comparison.csv`."""
     from nia.infra.tables.writer import read_back
 

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import tomli_w
 from pydantic import BaseModel, ValidationError
@@ -16,14 +16,12 @@ from nia.contracts.study import Sentiment, Study
 from nia.infra.tables.text import decode
 from nia.producers.uploads import Files, content_of
 
-M = TypeVar("M", bound=BaseModel)
-
 
 def read_study(path: Path) -> Study:
     return read_sections(path, Study)
 
 
-def read_sections(path: Path, kind: type[M]) -> M:
+def read_sections[M: BaseModel](path: Path, kind: type[M]) -> M:
     try:
         return kind.model_validate(tomllib.loads(decode(content_of(path))))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -71,7 +69,7 @@ def study_request(study: Study, files: Files) -> StudyRequest:
     )
 
 
-def checked(kind: type[M], given: Mapping[str, Any]) -> M:
+def checked[M: BaseModel](kind: type[M], given: Mapping[str, Any]) -> M:
     """Sections or keys that a user gave in some other way than a file."""
     try:
         return kind.model_validate(given)

@@ -22,7 +22,7 @@ SCAN_ROWS = 15
 
 
 @contextmanager
-def progress() -> Iterator["Watcher"]:
+def progress() -> Iterator[Watcher]:
     """A bar for each stage; or, into a log, a line each time that the work moves on."""
     console = Console(stderr=True, markup=False, highlight=False)
     columns = TextColumn("{task.description:<12}"), BarColumn(), TextColumn("{task.fields[note]}")
@@ -30,7 +30,7 @@ def progress() -> Iterator["Watcher"]:
     tasks: dict[str, TaskID] = {}
     logged: dict[str, int] = {}
 
-    def watch(stages: list["StageProgress"]) -> None:
+    def watch(stages: list[StageProgress]) -> None:
         for stage, closed, total, seconds in stages:
             note = f"{closed}/{total} jobs, {seconds:.1f} s"
             if stage not in tasks:
@@ -68,7 +68,7 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text)
 
 
-def show_import(imported: "Imported") -> None:
+def show_import(imported: Imported) -> None:
     counts, aside = imported.counts, imported.set_aside
     kinds = {"new": "new", "correction": "corrected", "repeat": "already there"}
     kinds["renamed"] = "new under a longer id, since another story has theirs"

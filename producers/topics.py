@@ -49,7 +49,7 @@ def history(name: str, store: Store | None = None) -> list[ModelVersion]:
         return collection.history(db, collection.existing(db, collection_name(name)).name)
 
 
-def table(files: Mapping[str, bytes], name: str) -> "pd.DataFrame":
+def table(files: Mapping[str, bytes], name: str) -> pd.DataFrame:
     from nia.infra.tables.writer import read_back
 
     return read_back(files[f"{name}.csv"], dtype="str")

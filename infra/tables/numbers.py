@@ -12,7 +12,7 @@ _DECORATION = "^[A-Z]{3} | [A-Z]{3}$|[\\s\u00a0\u202f'’$€£¥]"
 _NOTHING = ("", "-", "–", "—", ".", "na", "n/a", "#n/a", "n.a.", "nan", "null", "none")
 
 
-def read_numbers(table: Table, column: str) -> "pd.Series[float]":
+def read_numbers(table: Table, column: str) -> pd.Series[float]:
     """An empty cell, or a usual mark for one, is NaN. Any other non-number is flagged."""
     if pd.api.types.is_numeric_dtype(table.frame[column]):
         return table.frame[column].astype(float)

@@ -64,7 +64,7 @@ class Table:
     written_as: dict[str, str] = field(default_factory=dict)
     """The file's own name for each column that the layout renamed."""
 
-    def text(self, column: str) -> "pd.Series[str]":
+    def text(self, column: str) -> pd.Series[str]:
         """A column as trimmed strings, empty where the file has no value or no such column."""
         if column not in self.frame:
             return pd.Series("", self.frame.index, dtype="str")
@@ -73,7 +73,7 @@ class Table:
             cells = cells.astype(object).map(_cell, na_action="ignore").astype("str")
         return cells.fillna("").str.strip()
 
-    def flag(self, bad: "pd.Series[bool]", column: str, problem: str) -> None:
+    def flag(self, bad: pd.Series[bool], column: str, problem: str) -> None:
         for row, value in self.text(column)[bad].items() if bad.any() else ():
             found = f"{column} {value[:40]!r} {problem}" if value else f"{column} is empty"
             self.problems.setdefault(int(str(row)), found)
@@ -182,7 +182,7 @@ def _jsonl(name: str, content: bytes, layout: Layout) -> Table:
         if line.strip():
             try:
                 records[row] = json.loads(line, strict=False)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 records[row] = None
     return _of_objects(name, records, layout)
 
@@ -191,7 +191,7 @@ def _json(name: str, content: bytes, layout: Layout) -> Table:
     """A list of objects, alone or under one key; objects by number; or `fields` and `data`."""
     try:
         found = json.loads(decode(content), strict=False)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         table = _jsonl(name, content, layout)  # pandas gives its lines this ending too
         if table.frame.empty:
             raise InputError(f"{name} is not valid JSON.") from None
@@ -218,7 +218,7 @@ def _of_objects(name: str, given: Mapping[int, object], layout: Layout) -> Table
         try:
             cells = record.items()  # type: ignore[attr-defined]
             records[row] = {key: None if cell is None else _cell(cell) for key, cell in cells}
-        except (AttributeError, RecursionError):
+        except AttributeError, RecursionError:
             problems[row] = "it is not one JSON object"
     # Rows from different exports may name one column in different ways.
     named = {keys: layout.find(keys) for keys in set(map(tuple, records.values()))}

@@ -33,7 +33,7 @@ _EARLIEST, _LATEST = pd.Timestamp("1900-01-01"), pd.Timestamp("2200-01-01")
 
 def read_times(
     table: Table, column: str, zone: str | None
-) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[bool]"]:
+) -> tuple[pd.Series[pd.Timestamp], pd.Series[bool]]:
     """UTC times, and which are bare dates. A bare date is held as its midnight in UTC."""
     clock, offset = _read_clocks(table, column)
     times = table.text("time")
@@ -54,14 +54,14 @@ def read_times(
     return (clock - offset).dt.tz_localize("UTC").fillna(local.dt.tz_convert("UTC")), date_only
 
 
-def read_dates(table: Table, column: str) -> "pd.Series[pd.Timestamp]":
+def read_dates(table: Table, column: str) -> pd.Series[pd.Timestamp]:
     """The date as written, whatever the time and offset beside it."""
     return _read_clocks(table, column)[0].dt.normalize()
 
 
 def _read_clocks(
     table: Table, column: str
-) -> tuple["pd.Series[pd.Timestamp]", "pd.Series[pd.Timedelta]"]:
+) -> tuple[pd.Series[pd.Timestamp], pd.Series[pd.Timedelta]]:
     """Each row's clock reading and, if it has one, its offset from UTC."""
     cells = table.frame[column]
     if pd.api.types.is_datetime64_any_dtype(cells):
@@ -142,7 +142,7 @@ def _parse_freely(text: str, day_first: bool) -> datetime | None:
             for default in (datetime(2001, 1, 1), datetime(2002, 3, 2))
         )
         one.utcoffset()
-    except (ValueError, OverflowError, KeyError):
+    except ValueError, OverflowError, KeyError:
         return None
     return one if one == other else None  # they differ if the year, month or day is missing
 

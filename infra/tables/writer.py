@@ -34,7 +34,7 @@ def write_table(name: str, frame: pd.DataFrame) -> bytes:
     return content.getvalue()
 
 
-def _cells(cells: "pd.Series[Any]") -> tuple[Any, bool]:
+def _cells(cells: pd.Series[Any]) -> tuple[Any, bool]:
     """A column for Arrow, and whether any of it needs quotes."""
     if cells.dtype.kind in "iuf":
         return pa.array(cells, from_pandas=True), False
@@ -44,7 +44,7 @@ def _cells(cells: "pd.Series[Any]") -> tuple[Any, bool]:
     return taken, bool(text.str.contains(_SPECIAL).any())
 
 
-def _quoted(cells: "pd.Series[str]") -> "pd.Series[str]":
+def _quoted(cells: pd.Series[str]) -> pd.Series[str]:
     return cells.mask(cells.str.contains(_SPECIAL), '"' + cells.str.replace('"', '""') + '"')
 
 
@@ -64,6 +64,6 @@ def keep_apart(given: pd.DataFrame, ours: Iterable[str]) -> pd.DataFrame:
     return given
 
 
-def _as_text(cells: "pd.Series[str]") -> "pd.Series[str]":
+def _as_text(cells: pd.Series[str]) -> pd.Series[str]:
     cells = cells.astype("str")
     return cells.mask(cells.str.contains(_FORMULA) & ~cells.str.fullmatch(_NUMBER), "'" + cells)

@@ -76,25 +76,25 @@ def exclude_event(desk: Desk, id: Number, number: Number) -> Job:
     return studies.vary(desk, run, run.study.model_copy(update={"impact": impact}))
 
 
-def _events(desk: Desk, run: Run, window: int) -> "pd.DataFrame":
+def _events(desk: Desk, run: Run, window: int) -> pd.DataFrame:
     if window >= (count := len(run.study.impact.windows)):
         raise InputError(f"window: the study has {count}, numbered from 0.")
     return _measured(desk.store, run.pins["measured"]).rename(columns={f"car {window}": "car"})
 
 
-def _one(events: "pd.DataFrame", number: int) -> dict[str, Any]:
+def _one(events: pd.DataFrame, number: int) -> dict[str, Any]:
     if number >= len(events):
         raise HTTPException(404, "The study has no such event.")
     return _rows(events.iloc[[number]])[0]
 
 
-def _rows(events: "pd.DataFrame") -> list[dict[str, Any]]:
+def _rows(events: pd.DataFrame) -> list[dict[str, Any]]:
     shown = events.reset_index(names="number").filter(list(Event.model_fields))
     return [{k: v if v == v else None for k, v in row.items()} for row in records(shown)]
 
 
 @lru_cache(maxsize=8)
-def _measured(store: Store, key: str) -> "pd.DataFrame":
+def _measured(store: Store, key: str) -> pd.DataFrame:
     return store.artefacts.get_frame(key)
 
 

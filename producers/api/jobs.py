@@ -138,5 +138,5 @@ def _output(desk: Desk, id: int, name: str) -> str:
 
 
 @lru_cache(maxsize=4)
-def _frame(store: Store, key: str) -> "pd.DataFrame":
+def _frame(store: Store, key: str) -> pd.DataFrame:
     return frame_of(store.artefacts.get(key))

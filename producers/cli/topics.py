@@ -211,7 +211,7 @@ def _edit(name: str, **change: Any) -> None:
     _say(made)
 
 
-def _say(made: "list[ModelVersion]") -> None:
+def _say(made: list[ModelVersion]) -> None:
     from nia.producers import terminal
 
     if not made:

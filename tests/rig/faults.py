@@ -58,7 +58,7 @@ def insist(send, articles):
             if reply is None or reply.status_code == 202:
                 return
             assert reply.status_code in (429, 503), reply.text
-        except (httpx.TransportError, redis.RedisError):
+        except httpx.TransportError, redis.RedisError:
             pass
         time.sleep(0.2)
 

@@ -74,6 +74,6 @@ def _renumbered(curated: Curated, ids: Labels) -> Curated:
     return replace(model, ids=ids), joined.reset_index()
 
 
-def _in_turn(lists: "pd.Series[str]") -> str:
+def _in_turn(lists: pd.Series[str]) -> str:
     words = chain.from_iterable(zip_longest(*lists.str.split(", ")))
     return ", ".join(list(dict.fromkeys(filter(None, words)))[:10])

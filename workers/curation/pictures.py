@@ -58,7 +58,7 @@ def dendrogram(topics: pd.DataFrame, layout: Layout) -> str:
     )
 
 
-def attention_chart(attention: pd.DataFrame, labels: "pd.Series[str]") -> str:
+def attention_chart(attention: pd.DataFrame, labels: pd.Series[str]) -> str:
     """A small panel for each topic of `labels`, each to its own height."""
     periods = attention["period"].drop_duplicates().sort_values()
     days = (attention["period"] - periods.iloc[0]).dt.days

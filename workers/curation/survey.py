@@ -81,7 +81,7 @@ class Survey:
         return long.reset_index(names="period").sort_values(["topic", "period"])
 
 
-def suggestions(topics: "pd.Series[int]", mentions: pd.DataFrame) -> pd.DataFrame:
+def suggestions(topics: pd.Series[int], mentions: pd.DataFrame) -> pd.DataFrame:
     """For each topic: the companies in a twentieth of its articles, and any sector that half of
     its mentions are of. `topics` is by revision, and `mentions` has `revision, ticker, sector`."""
     sizes, rows = topics.value_counts(), {}

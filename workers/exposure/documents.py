@@ -84,7 +84,7 @@ def read_panel(name: str, content: bytes, column: str, *, of_firms: bool) -> pd.
     return found
 
 
-def _periods(table: Table) -> "pd.Series[pd.Period]":
+def _periods(table: Table) -> pd.Series[pd.Period]:
     """All as 2009Q1, as 2009-01 or as 2009; or else dates."""
     text = table.text("period").str.upper().str.replace(r"^(Q\d)\W*(\d{4})$", r"\2\1", regex=True)
     text = text.str.replace(r"\W+Q", "Q", regex=True)

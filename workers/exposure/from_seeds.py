@@ -7,6 +7,7 @@ from scipy.special import betaln
 
 from nia.contracts.errors import InputError
 from nia.contracts.exposure import Building
+from nia.infra.extras import extra
 from nia.workers.exposure.counting import TermCounter
 from nia.workers.exposure.dictionary import Dictionary, Themes
 from nia.workers.exposure.grams import grams_of, is_content
@@ -63,10 +64,9 @@ def discovery(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Theme
 
 def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Themes:
     """The terms nearest to the mean of the seeds, by word2vec (Mikolov et al., 2013)."""
-    from gensim.models import Word2Vec
-
     sentences, found = _sentences(Words(corpus), seeds.terms), {}
-    model = Word2Vec(sg=1, min_count=FEWEST_USES, workers=1, seed=0)  # one thread repeats
+    # With one thread, it repeats.
+    model = extra("gensim").models.Word2Vec(sg=1, min_count=FEWEST_USES, workers=1, seed=0)
     model.build_vocab(sentences)
     for theme, own in seeds.themes.items():
         if not any(term in model.wv for term in own):
@@ -84,8 +84,6 @@ def neighbours(seeds: Dictionary, corpus: Sequence[Text], how: Building) -> Them
 
 def _sentences(words: Words, seeds: list[str]) -> list[list[str]]:
     """Without stop words, and with each seed and each common bigram as one token."""
-    from gensim.models.phrases import Phrases
-
     first, last, term = TermCounter(seeds).matches(words)
     vocabulary, ids = words.encoded
     tokens = np.array([word * is_content(word) for word in vocabulary], object)[ids]
@@ -94,9 +92,11 @@ def _sentences(words: Words, seeds: list[str]) -> list[list[str]]:
     split = [
         part.tolist() for part in np.split(tokens, np.flatnonzero(np.diff(words.sentence)) + 1)
     ]
-    phrases = Phrases(
-        split, min_count=FEWEST_USES, threshold=0.4, scoring="npmi", delimiter=" "
-    ).freeze()
+    phrases = (
+        extra("gensim")
+        .models.Phrases(split, min_count=FEWEST_USES, threshold=0.4, scoring="npmi", delimiter=" ")
+        .freeze()
+    )
     kept = {"", *seeds}
     phrases.phrasegrams = {
         pair: score

@@ -10,7 +10,7 @@ from nia.infra.exchanges import symbol
 
 
 def of_firms(
-    panel: pd.DataFrame, tickers: "pd.Series[str]", days: "pd.Series[pd.Timestamp]"
+    panel: pd.DataFrame, tickers: pd.Series[str], days: pd.Series[pd.Timestamp]
 ) -> pd.DataFrame:
     """Each event's firm's `value` in the period before, and that period's `usual` one."""
     frequency = panel["period"].dt.freq
@@ -24,7 +24,7 @@ def of_firms(
     return pd.DataFrame({"value": found.to_numpy(), "usual": usual.to_numpy()}, tickers.index)
 
 
-def selected(found: pd.DataFrame, reasons: "pd.Series[str]", wanted: Exposure) -> pd.DataFrame:
+def selected(found: pd.DataFrame, reasons: pd.Series[str], wanted: Exposure) -> pd.DataFrame:
     """`exposure`, and each `reason` to drop an event."""
     value = found["value"]
     limit = found["usual"] if wanted.threshold is None else wanted.threshold

@@ -39,7 +39,7 @@ def agreement(tables: Tables, other: pd.DataFrame) -> dict[str, Any]:
     ours = tables["exposure"] if len(by) > 1 else tables["series"].query("sector == 'All'")
     coarser = max(ours["period"].dt.freq, other["period"].dt.freq, key=_days_in)
 
-    def means(frame: pd.DataFrame, column: str) -> "pd.Series[float]":
+    def means(frame: pd.DataFrame, column: str) -> pd.Series[float]:
         frame = frame.assign(period=frame["period"].dt.asfreq(coarser))
         keys = [frame[name].map(symbol) if name == "ticker" else frame[name] for name in by]
         return frame[column].groupby(keys).mean()
@@ -97,7 +97,7 @@ def page_of(tables: Tables) -> dict[str, Any]:
     }
 
 
-def _explained(values: "pd.Series[float]", groups: "pd.Series[Any]") -> float:
+def _explained(values: pd.Series[float], groups: pd.Series[Any]) -> float:
     """The adjusted R² of the groups' means."""
     left = ((values - values.groupby(groups).transform("mean")) ** 2).sum()
     return float(max(1 - left / (len(values) - groups.nunique()) / values.var(), 0))

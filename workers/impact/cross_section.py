@@ -41,7 +41,7 @@ def regress(fit: Fit, used: pd.DataFrame, features: pd.DataFrame) -> tuple[pd.Da
     return table.assign(n=len(design), clusters=count), caveat
 
 
-def _terms(values: "pd.Series[str] | pd.Series[float]", clusters: Index) -> pd.DataFrame:
+def _terms(values: pd.Series[str] | pd.Series[float], clusters: Index) -> pd.DataFrame:
     """Text gives a term for each value, against the commonest.
 
     A value in few clusters would get far too small an error, so the rare ones are pooled.
@@ -49,7 +49,7 @@ def _terms(values: "pd.Series[str] | pd.Series[float]", clusters: Index) -> pd.D
     if values.dtype.kind == "f":
         return values.to_frame()
 
-    def spread(names: "pd.Series[str]") -> pd.DataFrame:
+    def spread(names: pd.Series[str]) -> pd.DataFrame:
         found = pd.Series(clusters, names.index).groupby(names).agg(["size", "nunique"])
         found = found[found["nunique"] >= FEWEST_CLUSTERS].sort_values(
             "size", ascending=False, kind="stable"

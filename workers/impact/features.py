@@ -55,7 +55,7 @@ def groupings(features: pd.DataFrame, wanted: tuple[str, ...] | None) -> pd.Data
     return named.select_dtypes(exclude="number").dropna(axis=1, how="all")
 
 
-def _read(table: Table, column: str, is_wanted: bool) -> "pd.Series[float] | pd.Series[str]":
+def _read(table: Table, column: str, is_wanted: bool) -> pd.Series[float] | pd.Series[str]:
     """Numbers, if most cells are. A code for a sector, a topic or a year is a name."""
     text = table.text(column)
     # An accountant's (5) is -5, and 5% is 5.

@@ -41,7 +41,7 @@ class Fit:
     def panel(self) -> Panel:
         return self.regressions.panel
 
-    def take(self, rows: Any) -> "Fit":
+    def take(self, rows: Any) -> Fit:
         return Fit(
             self.regressions,
             self.events.take(rows),

@@ -103,7 +103,7 @@ def _unmatched(listings: pd.DataFrame, sources: Sources, study: Study) -> list[s
     return sorted(ticker for ticker in strangers if sources.quotes.code(ticker) < 0)
 
 
-def _listings(tickers: "pd.Series[str]", sources: Sources, study: Study) -> pd.DataFrame:
+def _listings(tickers: pd.Series[str], sources: Sources, study: Study) -> pd.DataFrame:
     """For each row: its ticker's `symbol`, `exchange`, and `code` among the prices."""
     codes, distinct = pd.factorize(tickers)
     market = study.market

@@ -23,7 +23,7 @@ class Events(NamedTuple):
     firm: Index
     day0: Index
 
-    def take(self, rows: Any) -> "Events":
+    def take(self, rows: Any) -> Events:
         return Events(self.firm[rows], self.day0[rows])
 
 

@@ -42,7 +42,7 @@ _NOTHING_ELSE = (
 _CLAUSES = rf"(?i)(?:,|\b(?:and|as|but|after|sends?|lifts?|hits?|sinks?))(?: \S+)? {_SHARES}\b"
 
 
-def price_moves(titles: "pd.Series[str]") -> "pd.Series[str]":
+def price_moves(titles: pd.Series[str]) -> pd.Series[str]:
     """`ONLY` where a headline gives no other news, and `ALSO` where it does."""
     is_only = titles.str.strip().str.fullmatch(_NOTHING_ELSE) & ~titles.str.contains(_CLAUSES)
     kinds = np.select([is_only, titles.str.contains(_MOVE)], [ONLY, ALSO], NEITHER)

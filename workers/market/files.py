@@ -64,7 +64,7 @@ def _columns(table: Table) -> dict[str, tuple[str, str]]:
     return {column: (column, "") for column in table.frame.columns.drop("date")}
 
 
-def _volumes(table: Table, column: str) -> "pd.Series[float]":
+def _volumes(table: Table, column: str) -> pd.Series[float]:
     """Whole numbers, so any mark in one is a thousands mark. A bad one costs no price."""
     if not pd.api.types.is_numeric_dtype(table.frame[column]):
         plain = table.text(column).str.replace(r"[.,' ](\d{3})\b", r"\1", regex=True)

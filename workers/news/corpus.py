@@ -19,7 +19,7 @@ LEARNING_DAYS, LEARNING_ARTICLES = 365, 5000
 """Point in time, models learn until either is reached. More leaves fewer events to measure."""
 
 
-def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> "pd.Series[bool]":
+def in_scope(articles: pd.DataFrame, news: News, zone: str | None) -> pd.Series[bool]:
     day = days(articles, zone)
     kept: pd.Series[bool] = day.between(
         pd.Timestamp(news.first or day.min()), pd.Timestamp(news.last or day.max())
@@ -69,14 +69,14 @@ def kept(store: Store, revisions: list[int]) -> str:
     return key
 
 
-def days(articles: pd.DataFrame, zone: str | None) -> "pd.Series[pd.Timestamp]":
+def days(articles: pd.DataFrame, zone: str | None) -> pd.Series[pd.Timestamp]:
     """By that zone's clock."""
     times = articles["published"].dt
     clock = times.tz_convert(zone or "UTC").dt.tz_localize(None)
     return pd.Series(clock.mask(articles["date_only"], times.tz_convert(None)).dt.normalize())
 
 
-def repeated(articles: pd.DataFrame) -> "pd.Series[str]":
+def repeated(articles: pd.DataFrame) -> pd.Series[str]:
     """For each repeat, the id of the earlier article with its words, or with its id and title."""
     alike = articles.duplicated("wording", keep=False) | articles.duplicated("id", keep=False)
     rows = articles.loc[alike, ["published", "wording", "id", "title"]]

@@ -57,7 +57,7 @@ def on_the_result(run: Run, tables: Tables) -> Iterator[str]:
         yield from _doubts(tables, primary)
 
 
-def _doubts(tables: Tables, primary: "pd.Series[float]") -> Iterator[str]:
+def _doubts(tables: Tables, primary: pd.Series[float]) -> Iterator[str]:
     if primary["mcar"] * primary["median"] <= 0:
         yield "The median has the other sign, so a few large moves drive the mean."
     if (fades := tables["drivers"]["p_without"].head(3) >= LEVEL).any():

@@ -109,7 +109,7 @@ def return_tables(run: Run, store: Store) -> Tables:
     return {"abnormal_returns": daily, "cars": cars}
 
 
-def _written(frame: pd.DataFrame) -> "pd.Series[str]":
+def _written(frame: pd.DataFrame) -> pd.Series[str]:
     """A time in UTC, or a bare date as it was given."""
     text = (_iso(frame["published"].dt.tz_convert(None), "s").str.replace(" ", "T") + "Z").fillna(
         ""
@@ -117,7 +117,7 @@ def _written(frame: pd.DataFrame) -> "pd.Series[str]":
     return text.mask(frame["date_only"], text.str[:10])
 
 
-def _iso(times: "pd.Series[pd.Timestamp]", unit: str) -> "pd.Series[str]":
+def _iso(times: pd.Series[pd.Timestamp], unit: str) -> pd.Series[str]:
     """Through Arrow, which is ten times as fast as `strftime`."""
     text = pa.array(times.to_numpy().astype(f"M8[{unit}]"), from_pandas=True).cast(pa.string())
     return pd.Series(pd.array(text, "str"), times.index)

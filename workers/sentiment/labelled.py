@@ -79,7 +79,7 @@ def read_labelled(name: str, content: bytes, reading: Reading) -> list[Example]:
     return [Example(text, target, str(label_of(word))) for text, target, word in rows]
 
 
-def texts_of(table: Table) -> "pd.Series[str]":
+def texts_of(table: Table) -> pd.Series[str]:
     """A `title` goes before the text, as a paragraph."""
     body = table.text("text" if "text" in table.frame else "body")
     return (table.text("title") + "\n\n" + body).str.strip()
@@ -94,7 +94,7 @@ def wording(text: str) -> str:
     return re.sub(r"https?://\S+|[^a-z]", "", text.lower())
 
 
-def _labels(table: Table, reading: Reading) -> "pd.Series[Any]":
+def _labels(table: Table, reading: Reading) -> pd.Series[Any]:
     column = "label" if "label" in table.frame else "score"
     cells = table.text(column)
     if cells.str.contains(r"^[-+−]?[\d.,]+$").sum() <= len(cells) / 2:

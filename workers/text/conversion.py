@@ -26,7 +26,11 @@ def prepared(delta: Path | None, in_int8: bool) -> Path:
     folder = settings.cache() / f"minilm-{key}"
     with locked(folder.with_suffix(".lock")):
         if not (folder / "ready").exists():
-            model = _converted(delta, folder)
+            from nia.workers.text.base_model import base_tokenizer
+
+            folder.mkdir(exist_ok=True)
+            base_tokenizer().save(str(folder / "tokenizer.json"))
+            model = converted(delta)
             model = _quantised(model, folder) if in_int8 else model
             quiet_openvino().save_model(model, folder / "model.xml", compress_to_fp16=False)
             (folder / "ready").touch()
@@ -47,16 +51,16 @@ def _has_vnni() -> bool:
     return cpu.exists() and "_vnni" in cpu.read_text()
 
 
-def _converted(delta: Path | None, folder: Path) -> Any:
+def converted(delta: Path | None) -> Any:
     import torch
 
-    from nia.workers.text.base_model import MeanPooled, base_tokenizer
+    from nia.workers.text.base_model import MeanPooled
 
-    folder.mkdir(exist_ok=True)
-    base_tokenizer().save(str(folder / "tokenizer.json"))
-    model = MeanPooled(delta).eval()
-    padded = torch.tensor([[1, 1, 1], [1, 1, 0]])
-    return quiet_openvino().convert_model(model, example_input=(padded * 100, padded))
+    padded, any_shape = torch.tensor([[1, 1, 1], [1, 1, 0]]), [torch.export.Dim.DYNAMIC] * 2
+    program = torch.export.export(
+        MeanPooled(delta).eval(), (padded * 100, padded), dynamic_shapes=(any_shape, any_shape)
+    )
+    return quiet_openvino().convert_model(program)
 
 
 def _quantised(model: Any, folder: Path) -> Any:

@@ -104,7 +104,7 @@ def _scored(run: Run, store: Store) -> tuple[pd.DataFrame, Scored]:
     return owners[owners["document"].isin(found.sums.index)], found
 
 
-def _column(table: pd.DataFrame, name: str) -> "pd.Series[float]":
+def _column(table: pd.DataFrame, name: str) -> pd.Series[float]:
     if name.lower() not in (offered := table.select_dtypes(float).columns):
         raise InputError(
             f"[exposure] column: there is no {name!r}. Choose from: {', '.join(offered)}."

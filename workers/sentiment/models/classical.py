@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +14,7 @@ from sklearn.preprocessing import normalize
 
 from nia.contracts.errors import InputError
 from nia.contracts.sentiment import CLASSICAL, Recipe
+from nia.infra.extras import extra
 from nia.workers.sentiment.models.base import Chances, Model, softmax
 from nia.workers.sentiment.passages import LABELS, Passage
 
@@ -31,13 +31,7 @@ def counter(**settings: Any) -> Any:
 
 
 def booster(name: str, **settings: Any) -> Any:
-    try:
-        return getattr(import_module(name), BOOSTERS[name][0])(**settings)
-    except ImportError as error:
-        raise InputError(
-            f"{name} is not installed where the workers run. "
-            'Install it with nia: pip install ".[boosters]"'
-        ) from error
+    return getattr(extra(name), BOOSTERS[name][0])(**settings)
 
 
 @dataclass

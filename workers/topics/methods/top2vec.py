@@ -4,6 +4,7 @@ import numpy as np
 
 from nia.contracts.errors import InputError
 from nia.contracts.topics import Method
+from nia.infra.extras import extra
 from nia.workers.topics.methods.base import (
     FEWEST_TO_EMBED,
     TERMS_A_CLUSTER,
@@ -17,7 +18,7 @@ from nia.workers.topics.methods.base import (
 def fit(corpus: Corpus, method: Method) -> Found:
     size = method.min_size or 15
     corpus.need(max(FEWEST_TO_EMBED, 2 * size), "top2vec")
-    from top2vec import Top2Vec
+    library = extra("top2vec")
 
     # It takes no ready embeddings, so each text is the row of its own. No word starts with a digit.
     bags, embeddings = corpus.bags(), corpus.embeddings()
@@ -26,7 +27,7 @@ def fit(corpus: Corpus, method: Method) -> Found:
         return embeddings[list(map(int, texts))] if texts[0].isdigit() else corpus.encode(texts)
 
     try:
-        model = Top2Vec(
+        model = library.Top2Vec(
             list(map(str, range(len(bags)))),
             embedding_model=embed,
             use_embedding_model_tokenizer=True,
