@@ -33,7 +33,7 @@ class Paging(Contract):
     offset: int = 0
     limit: int = 50
 
-    def of(self, rows: Callable[[int, int], Sequence[T]]) -> Page[T]:
+    def of[T](self, rows: Callable[[int, int], Sequence[T]]) -> Page[T]:
         """`rows` takes where to start and stop. One row more shows whether a page follows."""
         end = self.offset + self.limit
         found = list(rows(self.offset, end + 1))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:  # a worker's parent process starts without SQLAlchemy
     from nia.infra.ledger import Lease, Outcome
     from nia.infra.store import Store
 
-type Handler[M: Message] = Callable[[M, "Store"], "Outcome"]
+type Handler[M: Message] = Callable[[M, Store], Outcome]
 HANDLERS: dict[type[Message], Handler[Any]] = {}
 log = logging.getLogger(__name__)
 

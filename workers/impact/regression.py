@@ -32,7 +32,7 @@ def clusters_of(events: pd.DataFrame) -> Clusters:
 def clustered(outcome: Array, terms: pd.DataFrame, codes: Index) -> pd.DataFrame:
     """With Stata's small-sample factor, and t on one less than the number of clusters."""
     coefficients, scores, bread = _least_squares(outcome, terms)
-    (n, k), count = scores.shape, codes.max() + 1
+    (n, k), count = scores.shape, int(codes.max()) + 1
     sums = np.column_stack([np.bincount(codes, column) for column in scores.T])
     factor = count / (count - 1) * (n - 1) / (n - k) if count > 1 and n > k else np.nan
     return _table(terms, coefficients, factor * bread @ sums.T @ sums @ bread, count - 1)

@@ -26,7 +26,7 @@ def study_figures(tables: Tables) -> dict[str, str]:
             real=real,
             bars=list(zip(edges, edges[1:], counts, strict=False)),
             x=Scale.around([real, *edges], 24, 776),
-            y=Scale(0, counts.max(), 170, 28),
+            y=Scale(0, int(counts.max()), 170, 28),
         )
     return figures
 

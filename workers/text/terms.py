@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from scipy import sparse
 
 from nia.workers.text.stop_words import STOP_WORDS
 
-type Matrix = sparse.csr_array
+Matrix: TypeAlias = sparse.csr_array  # noqa: UP040 (it is called too)
 LEAD_WORDS = 60
 _CLITIC = re.compile(r"['’]\w{1,2}\b")
 _TERM = re.compile(r"[^\W\d_]\w*(?:[&.]\w+)*")  # keeps "s&p", "at&t" and "u.s" whole

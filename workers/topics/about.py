@@ -71,7 +71,7 @@ def match(
         by_meaning[shortlist] = meaning([headlines[at] for at in shortlist])
         filled = np.nan_to_num(by_meaning, nan=np.nanquantile(by_meaning, 0.25))
         evidence = _evidence(filled, by_words)
-        bar = np.clip(BAR * evidence[_best(evidence, 5)].mean(), LOWEST_BAR, HIGHEST_BAR)
+        bar = np.array(np.clip(BAR * evidence[_best(evidence, 5)].mean(), LOWEST_BAR, HIGHEST_BAR))
         margin = evidence / bar - 1
         learnt = _learn(vectors, margin, by_words)
         ranking = _odds(vectors, learnt) if learnt.any() else ranking

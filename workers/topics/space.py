@@ -78,7 +78,7 @@ def kinds(counts: Counts, story: Labels) -> Space:
     weighted = plain.weighted(counts)
     weights = inverse_frequency(weighted, fewest=int(np.clip(len(story) // 200, 2, 5)))
     if story.max(initial=-1) > 0:
-        by_story = Matrix(sum_by_group(story, weighted, story.max() + 1).T)
+        by_story = Matrix(sum_by_group(story, weighted, int(story.max()) + 1).T)
         articles = np.bincount(weighted.indices, minlength=len(stems)).clip(1)
         by_chance = 1 / (1 / articles + 1 / _effective(Matrix([np.bincount(story[story >= 0])])))
         weights *= np.sqrt((_effective(by_story) / by_chance).clip(0, 1)).astype(np.float32)

@@ -61,7 +61,8 @@ class Found(NamedTuple):
 
 
 def centroids_of(vectors: Matrix, groups: Labels, terms: int) -> Matrix:
-    return unit_rows(strongest(sum_by_group(groups, vectors, groups.max(initial=-1) + 1), terms))
+    count = int(groups.max(initial=-1)) + 1
+    return unit_rows(strongest(sum_by_group(groups, vectors, count), terms))
 
 
 def mixture(weights: NDArray[np.floating], prior: float, corpus: Corpus) -> Found:
