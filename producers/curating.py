@@ -33,7 +33,8 @@ def start(store: Store, name: str, asking: Asking) -> tuple[int, list[Job]]:
         found = collection.existing(db, collection_name(name))
         request = asking(db, found)
         if request.purpose != "fit":
-            run, first = open_run(db, request, reuse=request.purpose != "edit")
+            # The latest edit and the latest report are those in force, so a repeat is a new run.
+            run, first = open_run(db, request, reuse=request.purpose not in ("edit", "explore"))
         elif found.profile.study.live.topics:
             run, first = found.start_fit(db, request)
         else:

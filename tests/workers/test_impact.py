@@ -1,5 +1,7 @@
 """The headline test: its interval, its size, and what it does with events that share days."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -116,4 +118,5 @@ def test_the_corrections_equal_statsmodels(p_values):
     for ours, method in ((holm, "holm"), (q_values, "fdr_bh")):
         adjusted = ours(np.array([np.nan, *p_values]))
         assert np.isnan(adjusted[0])
-        assert adjusted[1:] == pytest.approx(multipletests(p_values, method=method)[1])
+        with patch("gc.collect"):  # statsmodels calls it each time
+            assert adjusted[1:] == pytest.approx(multipletests(p_values, method=method)[1])

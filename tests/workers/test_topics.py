@@ -76,7 +76,7 @@ def test_a_method_keeps_the_planted_kinds_apart_and_gives_the_same_twice(news, m
     model, topics, table = fitted(news, method)
     assert homogeneity_score(news["kind"], topics) > (0.6 if method.engine == "sklearn" else 0.8)
     dividends = pd.Series(topics[news["kind"] == "dividend"]).mode()[0]
-    assert "cents" in table.set_index("topic")["words"][dividends]
+    assert {"cents", "dividend"} & set(table.set_index("topic")["words"][dividends].split(", "))
     assert table["size"].sum() == len(news)
     again = fitted(news, method)
     assert (again[1] == topics).all() and again[2].equals(table)

@@ -72,7 +72,7 @@ def _on_sessions(factors: pd.DataFrame, dates: NDArray[np.datetime64]) -> tuple[
     later = np.searchsorted(days, dates)
     if not len(days):
         return np.full((len(dates), factors.shape[1]), np.nan), later > 0
-    gaps = np.diff(days, prepend=np.datetime64(0, "D") - 10**5, append=np.datetime64(10**5, "D"))
+    gaps = np.diff(days, prepend=np.datetime64(-(10**5), "D"), append=np.datetime64(10**5, "D"))
     is_holiday = ~np.isin(dates, days) & (gaps[later] <= LONGEST_HOLIDAY)
     logs = pd.DataFrame(np.log1p(factors.to_numpy(float)))[days >= dates[0]]
     summed = logs.groupby(np.searchsorted(dates, days[days >= dates[0]])).sum(skipna=False)
@@ -110,7 +110,7 @@ def joined(parts: list[Panel]) -> Panel:
         if name == "exchange":
             own = [rows + at for at, rows in enumerate(own)]
         elif own[0].ndim > 1 and own[0].shape[-1]:
-            blank: Any = {"stale": False, "dates": np.datetime64("NaT")}.get(name, np.nan)
+            blank: Any = {"stale": False, "dates": np.datetime64("NaT", "us")}.get(name, np.nan)
             edges = [(0, 0)] * (own[0].ndim - 1)
             own = [
                 np.pad(a, [*edges, (0, width - a.shape[-1])], constant_values=blank) for a in own
