@@ -53,7 +53,7 @@ def test_a_trained_model_scores_a_file_a_study_and_a_collection(labelled, study,
 def test_a_fine_tuned_transformer_is_a_hugging_face_folder(labelled, tmp_path):
     texts = pd.read_csv(labelled).drop(columns="target")
     texts.to_csv(labelled, index=False)
-    sentiment.train([labelled], folder := tmp_path / "tuned", "transformer")
+    sentiment.train([labelled], folder := tmp_path / "tuned", "transformer", epochs=4)
     sentiment.score_file(labelled, tmp_path / "out.csv", str(folder))
     ours = pd.read_csv(tmp_path / "out.csv")["label"]
     theirs = [
