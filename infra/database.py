@@ -121,7 +121,13 @@ def _sqlite(path: Path) -> sa.Engine:
 
 
 def _postgresql(url: str) -> sa.Engine:
-    return sa.create_engine(
+    def plan_for_many(_: object, cursor: Any, statement: str, *__: object) -> None:
+        """A new corpus's keys are in no statistics, so the planner expects one row under each,
+        and nests loops over thousands. A query of `members` is always about a whole corpus."""
+        if f"FROM {schema.members.name}" in statement:
+            cursor.execute("SET LOCAL enable_nestloop = off; SET LOCAL jit = off")
+
+    engine = sa.create_engine(
         sa.make_url(url).set(drivername="postgresql+psycopg"),
         # A prepared statement would keep the plan that it got while its tables were small.
         connect_args={"connect_timeout": 5, "prepare_threshold": None, "client_encoding": "utf8"},
@@ -130,6 +136,8 @@ def _postgresql(url: str) -> sa.Engine:
         pool_pre_ping=True,
         hide_parameters=True,
     )
+    sa.event.listen(engine, "before_cursor_execute", plan_for_many)
+    return engine
 
 
 def insert_new(connection: sa.Connection, table: sa.Table, rows: Rows) -> None:

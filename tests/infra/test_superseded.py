@@ -26,6 +26,9 @@ def test_earlier_runs_leave_nothing_behind_and_break_nothing(bench, generated, t
         (folder / "news.csv").write_text(news)
         pins = bench.run(request_for(STUDY, folder / "study.toml", None, store))
         forget_superseded(store)
+        if store.database.engine.name == "postgresql":  # so the next run's keys look rare
+            with store.database.transaction() as db:
+                db.execute(sa.text("ANALYZE"))
         tables = "runs", "products", "file_rows", "members", "matches", "assignments"
         rows = [store.values(sa.select(sa.func.count()).select_from(sa.table(t))) for t in tables]
         return rows, len(list((tmp_path / "artefacts").iterdir())), bench.table(pins, "cars.csv")
