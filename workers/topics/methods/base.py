@@ -14,6 +14,13 @@ from nia.workers.topics.space import Space
 from nia.workers.topics.vectors import Labels, columns_by_row, strongest, sum_by_group, unit_rows
 
 Embeddings = NDArray[np.float32]
+UMAP_SETTINGS = {
+    "n_components": 5,
+    "metric": "cosine",
+    "random_state": 0,
+    "n_jobs": 1,
+    "init": "pca",  # the spectral start differs from run to run: no seed reaches ARPACK's restarts
+}
 FEWEST_TO_EMBED = 50
 TERMS_A_CLUSTER = 60
 """Of the centroid that stands for a cluster of embeddings."""

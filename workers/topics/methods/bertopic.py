@@ -8,6 +8,7 @@ from nia.contracts.topics import Method
 from nia.workers.topics.methods.base import (
     FEWEST_TO_EMBED,
     TERMS_A_CLUSTER,
+    UMAP_SETTINGS,
     Corpus,
     Found,
     centroids_of,
@@ -31,7 +32,7 @@ def fit(corpus: Corpus, method: Method) -> Found:
     # Its own defaults, but with a seed, and with no processes: a worker's child cannot start any.
     model = BERTopic(
         embedding_model=Ours(),
-        umap_model=UMAP(n_components=5, min_dist=0, metric="cosine", random_state=0, n_jobs=1),
+        umap_model=UMAP(min_dist=0, **UMAP_SETTINGS),
         hdbscan_model=HDBSCAN(size, core_dist_n_jobs=1),
         vectorizer_model=CountVectorizer(analyzer=str.split),
         representation_model=MaximalMarginalRelevance(method.diversity)

@@ -8,6 +8,7 @@ from nia.infra.extras import extra
 from nia.workers.topics.methods.base import (
     FEWEST_TO_EMBED,
     TERMS_A_CLUSTER,
+    UMAP_SETTINGS,
     Corpus,
     Embeddings,
     Found,
@@ -34,7 +35,7 @@ def fit(corpus: Corpus, method: Method) -> Found:
             embedding_batch_size=4096,
             tokenizer=lambda row: bags[int(row)].split(),
             min_count=int(np.clip(len(bags) // 500, 1, 50)),
-            umap_args={"n_components": 5, "metric": "cosine", "random_state": 0, "n_jobs": 1},
+            umap_args=UMAP_SETTINGS,
             hdbscan_args={"min_cluster_size": size, "core_dist_n_jobs": 1},
             keep_documents=False,
             verbose=False,
