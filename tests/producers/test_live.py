@@ -134,6 +134,8 @@ def test_past_the_backlog_pushes_are_told_to_wait_and_the_bridges_hold_back(site
     assert {"nia_queue_depth", "nia_oldest_job_seconds"} < {name for name, *_ in metrics}
     assert metrics["nia_feed_silent_seconds", "busy"] < 10
     assert site.enriched(ARTICLE["id"], of="busy")
+    wait_until(lambda: site.status()["backlog"] == 0)
+    wait_until(lambda: site.post(ARTICLE, to="busy").status_code == 202)
 
 
 def test_an_operator_sees_the_workers_and_their_tasks_but_no_secret(site):
