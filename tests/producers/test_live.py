@@ -5,6 +5,7 @@ import os
 import re
 import signal
 import stat
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -258,7 +259,12 @@ def test_sigterm_drains_and_a_restart_keeps_the_brokers_address_and_messages(tmp
         assert sum(article["enriched"] for article in site.export()) == 450
 
         broker = site.start("broker")
-        wait_until(lambda: listens(httpx.URL(url).port))
+
+        def has_loaded():
+            with suppress(redis.ConnectionError), site.redis() as client:
+                return client.ping()
+
+        wait_until(has_loaded)
         site.xadd([ARTICLE])
         broker.terminate()
         broker.wait(30)
